@@ -1,0 +1,1 @@
+"""The inputs of the workloads: seeded, made on first use, and kept in the data folder."""
