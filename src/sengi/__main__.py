@@ -1,0 +1,5 @@
+import sys
+
+from sengi.cli import main
+
+sys.exit(main())

@@ -1,0 +1,85 @@
+"""`sengi run`: find a `Tool` and run it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec, module_from_spec, spec_from_loader
+from types import ModuleType
+
+from sengi import options
+from sengi.errors import UsageError
+from sengi.tool import Tool, launch
+
+BUNDLED = ("wordcount", "avgwordlength", "imagecounter")
+
+_HELP = f"""\
+Usage: sengi run {"|".join(BUNDLED)} [generic options] INPUT OUTPUT
+       sengi run job.py[:Tool] [generic options] ARGS...
+       sengi run package.module[:Tool] [generic options] ARGS...
+
+{options.HELP}
+
+Example:
+  sengi run wordcount -D mapreduce.job.reduces=2 'books/*.txt' counts"""
+
+
+def main(argv: list[str], help_text: str = _HELP) -> int:
+    if not argv or argv[0] in ("-h", "-help", "--help"):
+        print(help_text, file=sys.stdout if argv else sys.stderr)
+        return 0 if argv else 2
+    if argv[0].startswith("-"):
+        raise UsageError(f"name the job before its options, as in: sengi run wordcount {argv[0]} ...")
+    return launch(find_tool(argv[0]), argv[1:], command=f"sengi run {argv[0]}")
+
+
+def find_tool(target: str) -> type[Tool]:
+    home, colon, name = target.rpartition(":")
+    if not colon or not name.isidentifier():
+        home, name = target, ""
+    module = _load(home)
+    tools = {
+        label: kind
+        for label, kind in vars(module).items()
+        if isinstance(kind, type) and issubclass(kind, Tool) and kind is not Tool
+    }
+    if name in tools:
+        return tools[name]
+    own = {kind for kind in tools.values() if kind.__module__ == module.__name__} or set(tools.values())
+    if not name and len(own) == 1:
+        return own.pop()
+    if not tools:
+        raise UsageError(f"{home} defines no subclass of sengi.Tool; if it is a plain script, run it with python")
+    raise UsageError(f"name one of the tools in {home}: " + ", ".join(f"{home}:{label}" for label in tools))
+
+
+def _load(home: str) -> ModuleType:
+    if home in BUNDLED:
+        return import_module(f"sengi.examples.{home}")
+    if os.path.isfile(home):
+        return _load_file(os.path.abspath(home))
+    sys.path.insert(0, os.getcwd())
+    names = home.split(".")
+    packages = (".".join(names[:depth]) for depth in range(1, len(names) + 1))
+    if home.endswith(".py") or not all(map(str.isidentifier, names)) or not all(map(find_spec, packages)):
+        raise UsageError(f"{home} is not a file, a module or one of the bundled jobs ({', '.join(BUNDLED)})")
+    return import_module(home)
+
+
+def _load_file(path: str) -> ModuleType:
+    """Import a file as `python` would run it, with its neighbours importable, but not as `__main__`."""
+    folder, file_name = os.path.split(path)
+    name = file_name.removesuffix(".py")
+    if not name.isidentifier() or name in sys.modules or name in sys.stdlib_module_names or name == file_name:
+        name = "__sengi_job__"
+    sys.path.insert(0, folder)
+    loader = SourceFileLoader(name, path)
+    spec = spec_from_loader(name, loader)
+    assert spec
+    module = module_from_spec(spec)
+    if name != "__sengi_job__":  # workers import what is registered, and get the rest by value
+        sys.modules[name] = module
+    exec(loader.source_to_code(loader.get_data(path), path), vars(module))
+    return module

@@ -1,0 +1,34 @@
+"""Hadoop's XML configuration files."""
+
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementInclude, ElementTree
+
+from sengi.configuration import Configuration
+from sengi.errors import ConfigurationError
+from sengi.properties import current_name
+
+
+def load_files(conf: Configuration, paths: Iterable[str]) -> None:
+    """Apply the files in order. A property that one marks final is not changed by a later one."""
+    final: set[str] = set()
+    for path in paths:
+        for name, value, is_final in _properties(path):
+            if name not in final and value is not None:
+                conf[name] = value
+            if is_final:
+                final.add(name)
+
+
+def _properties(path: str) -> Iterator[tuple[str, str | None, bool]]:
+    try:
+        root = ElementTree.parse(path).getroot()
+        ElementInclude.include(root, base_url=path)
+    except (OSError, SyntaxError, ValueError, LookupError) as error:
+        raise ConfigurationError(f"cannot read the configuration file {path}: {error}") from None
+    if root.tag != "configuration":
+        raise ConfigurationError(f"{path} has <{root.tag}> as its outer element, but needs <configuration>")
+    for number, element in enumerate(root.iter("property"), 1):
+        name, value, final = (element.findtext(part, element.get(part)) for part in ("name", "value", "final"))
+        if not name or not name.strip():
+            raise ConfigurationError(f"{path}: property number {number} needs a <name>")
+        yield current_name(name), value, (final or "").strip().lower() == "true"

@@ -1,0 +1,47 @@
+"""How a command talks to the person who ran it: the log, error messages and exit statuses."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from sengi.errors import SengiError, UsageError
+
+
+def run_command(command: Callable[[], int]) -> int:
+    """Run `command`, and turn Sengi's own errors into a message and an exit status."""
+    try:
+        status = command()
+        sys.stdout.flush()
+    except SengiError as error:
+        print(f"sengi: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("sengi: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, often `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    """Show Sengi's log in Hadoop's layout."""
+    import logging
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logger = logging.getLogger("sengi")
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.setLevel(level or logging.INFO)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate

@@ -1,0 +1,106 @@
+"""The engine for one machine."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TypeVar
+
+from sengi import properties
+from sengi.configuration import Configuration
+from sengi.counters import Counters
+from sengi.engines.base import Engine, bundle_maps
+from sengi.engines.processes import run_in_processes
+from sengi.errors import ConfigurationError
+from sengi.shuffle.runs import Run, Segment, key_ranges, scratch_errors
+from sengi.storage.claims import claimed_folder
+from sengi.tasks.parts import join_sections
+from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
+from sengi.tasks.run import run_maps, run_reduce
+
+T = TypeVar("T")
+
+_MEMORY_OF_ALL_TASKS = 600  # MiB
+_SMALLEST_SECTION = 1 << 20
+
+
+class LocalEngine(Engine):
+    def __init__(self, conf: Configuration) -> None:
+        super().__init__(conf)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._workers = conf.get_int(properties.WORKERS, cores)
+        if self._workers < 1:
+            raise ConfigurationError(f"{properties.WORKERS} is {self._workers}, but must be 1 or more")
+
+    @property
+    def default_task_memory(self) -> int:
+        return max(32, min(256, _MEMORY_OF_ALL_TASKS // self._workers))
+
+    def run(self, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
+        totals = Counters()
+        with self._scratch() as scratch:
+            calls = [partial(run_maps, plan, bundle, scratch) for bundle in bundle_maps(tasks, self._workers)]
+            runs: list[Run] = []
+            for result in self._call_all(calls, "map", scratch):
+                totals.merge(result.counters)
+                runs += result.runs
+            if plan.reducers:
+                self._reduce(plan, runs, scratch, totals)
+        return totals
+
+    def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
+        tasks = list(self._reduce_tasks(plan, runs))
+        sizes = [_size(task.segments) + 4096 for task in tasks]
+        stretches = bundles(sizes, self._workers * (1 if sum(sizes) < 1 << 28 else 4))
+        calls = [partial(_run_reduces, plan, tasks[stretch.start : stretch.stop], scratch) for stretch in stretches]
+        for counters in self._call_all(calls, "reduce", scratch):
+            totals.merge(counters)
+        for partition, sections in Counter(task.partition for task in tasks).items():
+            if sections > 1:
+                join_sections(plan, partition, sections)
+
+    def _reduce_tasks(self, plan: Plan, runs: Sequence[Run]) -> Iterator[ReduceTask]:
+        """One task for each partition, or several where cores would idle and the reducer cannot tell."""
+        for partition in range(plan.reducers):
+            segments = [run[partition] for run in runs if partition in run]
+            sections = min(self._workers // plan.reducers, _size(segments) // _SMALLEST_SECTION)
+            if sections < 2 or not _reduces_in_sections(plan):
+                yield ReduceTask(partition, segments)
+                continue
+            for section, keys in enumerate(key_ranges(segments, sections)):
+                yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
+
+    def _call_all(self, calls: Sequence[Callable[[], T]], phase: str, scratch: str) -> list[T]:
+        if self._workers == 1:
+            return [call() for call in calls]
+        attempts = self._conf.get_int(f"mapreduce.{phase}.maxattempts", 4)
+        return run_in_processes(calls, self._workers, attempts, scratch)
+
+    @contextmanager
+    def _scratch(self) -> Iterator[str]:
+        import tempfile
+
+        parent = os.path.abspath(self._conf.get(properties.SCRATCH) or tempfile.gettempdir())
+        with ExitStack() as stack:
+            with scratch_errors(parent):
+                os.makedirs(parent, exist_ok=True)
+                folder = stack.enter_context(claimed_folder(parent, "sengi-scratch-", 0o700))
+            yield folder
+
+
+def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Counters:
+    totals = Counters()
+    for task in tasks:
+        totals.merge(run_reduce(plan, task, scratch))
+    return totals
+
+
+def _reduces_in_sections(plan: Plan) -> bool:
+    return False
+
+
+def _size(segments: Sequence[Segment]) -> int:
+    return sum(block.size for segment in segments for block in segment.blocks)

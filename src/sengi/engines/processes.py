@@ -1,0 +1,159 @@
+"""Running calls side by side, each in a process of its own. No worker runs the user's `__main__` again."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NoReturn, Protocol, TypeVar
+
+from sengi.engines import shipping
+from sengi.errors import JobFailed
+from sengi.shuffle.runs import scratch_errors
+
+T = TypeVar("T")
+
+_GRACE = 2.0  # seconds for earlier calls to fail too, so that the error reported is the first in the input
+_NO_ROOM = 74  # the exit status of a worker that could not write its outcome
+_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from sengi.engines.processes import boot; boot(*sys.argv[1:3])"
+
+
+class _Process(Protocol):
+    def poll(self) -> int | None: ...
+    def kill(self) -> None: ...
+    def wait(self) -> int: ...
+
+
+def run_in_processes(calls: Sequence[Callable[[], T]], limit: int, attempts: int, scratch: str) -> list[T]:
+    """The results in order. A call whose process dies is tried again; one that raises stops the rest."""
+    waiting = list(reversed(range(len(calls))))
+    running: dict[int, _Process] = {}
+    tried = [0] * len(calls)
+    results: dict[int, T] = {}
+    errors: dict[int, BaseException] = {}
+    started = failed = time.monotonic()
+    try:
+        while waiting or running:
+            while waiting and len(running) < limit:
+                index = waiting.pop()
+                tried[index] += 1
+                running[index] = _start(calls[index], os.path.join(scratch, f"call-{index}"))
+            time.sleep(min(0.02, 0.0002 + (time.monotonic() - started) / 300))
+            for index, process in list(running.items()):
+                if (status := process.poll()) is None:
+                    continue
+                del running[index]
+                try:
+                    results[index] = _collect(os.path.join(scratch, f"call-{index}"), status)
+                except BaseException as error:
+                    if isinstance(error, _Died) and tried[index] < attempts:
+                        waiting.append(index)
+                    else:
+                        errors[index], failed = error, time.monotonic()
+            if errors:
+                waiting.clear()
+                if min(running, default=len(calls)) > min(errors) or time.monotonic() > failed + _GRACE:
+                    raise errors[min(errors)]
+        return [results[index] for index in range(len(calls))]
+    finally:
+        for process in running.values():
+            process.kill()
+            process.wait()
+
+
+def boot(path: str, driver: str) -> NoReturn:
+    """The start of a worker that was not forked."""
+    with open(path + ".in", "rb") as stream:
+        packed = stream.read()
+    _work(lambda: shipping.unpack(packed)(), path, int(driver))
+
+
+class _Died(JobFailed):
+    pass
+
+
+class _Fork:
+    """A forked child, with the methods of `subprocess.Popen`."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+
+    def poll(self) -> int | None:
+        pid, status = os.waitpid(self._pid, os.WNOHANG)
+        return os.waitstatus_to_exitcode(status) if pid else None
+
+    def kill(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+
+
+def _start(call: Callable[[], Any], path: str) -> _Process:
+    _flush_console()
+    driver = os.getpid()
+    if _can_fork():
+        if not (pid := os.fork()):
+            _work(call, path, driver)
+        return _Fork(pid)
+    import subprocess
+
+    packed = shipping.pack(call)
+    with scratch_errors(os.path.dirname(path)), open(path + ".in", "wb") as stream:
+        stream.write(packed)
+    return subprocess.Popen([sys.executable, "-c", _BOOT, path, str(driver), *sys.path], stdin=subprocess.DEVNULL)
+
+
+def _can_fork() -> bool:
+    """Forking saves start-up time, but another thread's locks would stay locked in the child."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    method = multiprocessing and multiprocessing.get_start_method(allow_none=True)
+    return sys.platform == "linux" and threading.active_count() == 1 and method != "spawn"
+
+
+def _work(call: Callable[[], Any], path: str, driver: int) -> NoReturn:
+    status = 1
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver answers Ctrl-C, and ends its workers
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _thread.start_new_thread(_die_with, (driver,))
+        outcome = shipping.outcome_of(call)
+        _flush_console()
+        with open(path + ".out", "wb") as stream:
+            stream.write(outcome)
+        os.rename(path + ".out", path)
+        status = 0
+    except OSError:
+        status = _NO_ROOM
+    finally:
+        os._exit(status)
+
+
+def _collect(path: str, status: int) -> Any:
+    with scratch_errors(os.path.dirname(path)):
+        if status == _NO_ROOM:
+            raise OSError("a worker could not write there")
+        if not os.path.exists(path):
+            how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+            raise _Died(f"a worker {how} on every attempt; look for a crash, an exit or too little memory")
+        with open(path, "rb") as stream:
+            outcome = stream.read()
+        os.remove(path)
+    return shipping.result_of(outcome)
+
+
+def _die_with(driver: int) -> None:
+    while os.name == "nt" or os.getppid() == driver:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _flush_console() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()

@@ -1,0 +1,69 @@
+"""Sending work to a process that has never run the user's script, and getting the outcome back."""
+
+from __future__ import annotations
+
+import io
+import linecache
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from types import FunctionType
+from typing import Any
+
+from sengi.errors import JobFailed
+
+
+def pack(work: object) -> bytes:
+    """Pickle `work` with the source of the functions in it, which tracebacks and the compiler need."""
+    import cloudpickle
+
+    sources: dict[str, list[str]] = {}
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: object) -> Any:
+            reduced = super().reducer_override(item)
+            if isinstance(item, FunctionType) and reduced is not NotImplemented:  # pickled by value
+                sources[item.__code__.co_filename] = linecache.getlines(item.__code__.co_filename, item.__globals__)
+            return reduced
+
+    try:
+        Pickler(stream := io.BytesIO()).dump(work)
+    except (pickle.PicklingError, TypeError) as error:
+        raise JobFailed(
+            f"the job's code cannot be sent to a worker: {error}. Make connections, locks and open files in setup()"
+        ) from error
+    return pickle.dumps((sources, stream.getvalue()))
+
+
+def unpack(packed: bytes) -> Any:
+    sources, work = pickle.loads(packed)
+    for name, lines in sources.items():
+        linecache.cache[name] = (sum(map(len, lines)), None, lines, name)  # with no time, it is never checked again
+    return pickle.loads(work)
+
+
+def outcome_of(call: Callable[[], object]) -> bytes:
+    """Run `call`, and pickle what it returned or raised."""
+    try:
+        return pickle.dumps((call(), None, b""))
+    except BaseException as error:
+        cause = b""
+        with suppress(Exception):
+            import cloudpickle
+
+            cause = cloudpickle.dumps(error.__cause__)
+        if not type(error).__module__.startswith("sengi."):
+            import traceback
+
+            error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
+        return pickle.dumps((None, error, cause))
+
+
+def result_of(outcome: bytes) -> Any:
+    """Return or raise what `outcome_of` saw."""
+    result, error, cause = pickle.loads(outcome)
+    if error is None:
+        return result
+    with suppress(Exception):  # not every exception survives pickling, and the message has its traceback
+        error.__cause__ = pickle.loads(cause)
+    raise error

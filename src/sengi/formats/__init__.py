@@ -1,0 +1,1 @@
+"""How records are stored in files: listing, splits, readers, writers, codecs and the committer."""

@@ -1,0 +1,109 @@
+"""The two classes that a file format extends. An instance is configured in the driver and pickled to the tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+from sengi.configuration import Configuration
+from sengi.context import Write
+from sengi.errors import InputError, SengiError
+from sengi.formats.codecs import Codec, codec_of_file, output_codec
+from sengi.storage import FileStatus, filesystem
+
+Pair = tuple[Any, Any]
+
+_SPLIT_SLACK = 1.1  # as on Hadoop, a last split may be a tenth longer than the others
+
+
+class Split(NamedTuple):
+    """The part of a file that one map task reads."""
+
+    path: str
+    start: int
+    length: int
+    file_size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The whole file from its start, decompressed if its extension says so. Read errors name the file."""
+        codec = codec_of_file(self.path)
+        try:
+            with filesystem(self.path).open(self.path) as stream:
+                yield codec.reader(stream) if codec else stream
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror or error}") from error
+
+
+class InputFormat:
+    """Turns files into records. A new format needs only `read`."""
+
+    splittable = False
+    """Whether `read` keeps to its split, so that several tasks can share a file. Compressed files are never split."""
+
+    def configure(self, conf: Configuration) -> None:
+        """Read and check settings. Called once, in the driver, before any work."""
+
+    def read(self, stream: BinaryIO, split: Split) -> Iterable[Pair]:
+        """The split's records as (key, value). `stream` is the whole file, decompressed, at its start."""
+        raise NotImplementedError(f"{type(self).__name__} needs a read(self, stream, split) method")
+
+    def splits(self, file: FileStatus, size: int) -> list[Split]:
+        """Cut a file into splits of about `size` bytes. Called in the driver."""
+        start, splits = 0, []
+        if self.can_split(file.path):
+            while (file.size - start) / size > _SPLIT_SLACK:
+                splits.append(Split(file.path, start, size, file.size))
+                start += size
+        return [*splits, Split(file.path, start, file.size - start, file.size)]
+
+    def can_split(self, path: str) -> bool:
+        return self.splittable and not codec_of_file(path)
+
+    def records(self, split: Split) -> Iterator[Pair]:
+        with split.open() as stream:
+            yield from self.read(stream, split)
+
+    def locate(self, split: Split, number: int, key: Any) -> str:
+        """Say, for an error message, where the record with this key is. It was the split's `number`th, from 1."""
+        return f"record {number}" + (f" of the split at byte {split.start}" if split.start else "")
+
+
+class OutputFormat:
+    """Turns pairs into part files. A new format needs only `encode`, or `writer` if it has a header or trailer."""
+
+    extension = ""
+    codec: Codec | None = None
+    """What compresses each part as a whole. A format that compresses on the inside leaves this `None`."""
+
+    def configure(self, conf: Configuration) -> None:
+        """Read and check settings. Called once, in the driver, before any work."""
+        self.codec = output_codec(conf)
+
+    def encode(self, key: Any, value: Any) -> bytes:
+        """The bytes of one record."""
+        raise NotImplementedError(f"{type(self).__name__} needs an encode(self, key, value) method")
+
+    @contextmanager
+    def writer(self, stream: BinaryIO) -> Iterator[Write]:
+        """Give the function that writes one pair to a part. It must be done with the pair when it returns."""
+        put, encode = stream.write, self.encode
+
+        def write(key: Any, value: Any) -> None:
+            put(encode(key, value))
+
+        yield write
+
+    def reader(self) -> InputFormat:
+        """A configured format that reads the parts back."""
+        raise SengiError(f"{type(self).__name__} has no reader() method, so its output cannot be read back")
+
+    @property
+    def concatenable(self) -> bool:
+        """Whether two parts, joined byte for byte, are one part with the records of both."""
+        return False

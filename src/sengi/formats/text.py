@@ -1,0 +1,200 @@
+"""Lines of text: the default input and output format."""
+
+from __future__ import annotations
+
+import codecs
+import io
+from collections.abc import Iterator
+from itertools import accumulate, chain, islice
+from typing import Any, BinaryIO, cast
+
+from sengi import properties
+from sengi.configuration import Configuration
+from sengi.errors import ConfigurationError, InputError
+from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
+from sengi.formats.lines import CHUNK_SIZE, Chunk, LineCutter
+
+_DEFAULT_MAX_LINE = 128 << 20
+_ASCII = bytes(range(128)) + rb"\u0041+AEE-~{" + b"\x1b$B"
+
+
+class TextInput(InputFormat):
+    """The key is the line's byte offset, and the value is the line without its ending.
+
+    A format with a record on each line extends this and overrides `parse`, which is compiled along with the mapper.
+    """
+
+    encoding = "utf-8"
+    errors = "strict"
+    cutter = LineCutter(b"", _DEFAULT_MAX_LINE)
+    splittable = True
+    binary = False
+    """Whether lines stay `bytes`."""
+    _recoded_from = ""  # an encoding such as UTF-16, in which a byte that looks like LF need not be one
+
+    def configure(self, conf: Configuration) -> None:
+        self.errors = conf.get(properties.INPUT_ERRORS, "strict").strip()
+        try:
+            self.encoding = codecs.lookup(conf.get(properties.INPUT_ENCODING, "utf-8").strip()).name
+            codecs.lookup_error(self.errors)
+            extends_ascii = _ASCII.decode(self.encoding, "replace") == _ASCII.decode()
+        except LookupError as error:
+            raise ConfigurationError(f"{properties.INPUT_ENCODING} or {properties.INPUT_ERRORS}: {error}") from None
+        if not extends_ascii:
+            self._recoded_from, self.encoding = self.encoding, "utf-8"
+        elif self.encoding == "utf-8-sig":
+            self.encoding = "utf-8"
+        delimiter = conf.get_separator(properties.RECORD_DELIMITER, "").encode(self.encoding)
+        self.cutter = LineCutter(delimiter, conf.get_size(properties.MAX_LINE_LENGTH, _DEFAULT_MAX_LINE))
+        self.splittable = self.cutter.can_resume and not self._recoded_from
+
+    def parse(self, offset: int, line: Any) -> Pair | None:
+        """The record on a line, or `None` to pass over the line."""
+        return offset, line
+
+    def records(self, split: Split) -> Iterator[Pair]:
+        return chain.from_iterable(self.records_in(split, chunk) for chunk in self.chunks(split))
+
+    def chunks(self, split: Split) -> Iterator[Chunk]:
+        """The lines that start after the split's start and no later than its end, undecoded."""
+        with split.open() as stream:
+            yield from self._chunks(stream, split)
+
+    def records_in(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
+        lines = self._lines(split, chunk)
+        return lines if type(self).parse is TextInput.parse else self._parsed(split, lines)
+
+    def _chunks(self, stream: BinaryIO, split: Split) -> Iterator[Chunk]:
+        mark = codecs.BOM_UTF8 if self.encoding == "utf-8" else b""
+        if self._recoded_from:
+            text = io.TextIOWrapper(stream, self._recoded_from, self.errors, newline="")
+            stream = cast(BinaryIO, _Recoded(text, split.path))
+        if split.length == split.file_size:
+            return self.cutter.chunks(stream, 0, None, mark)
+        start = self.cutter.next_line_start(stream, split.start) if split.start else 0
+        end = self.cutter.next_line_start(stream, split.end) if split.end < split.file_size else split.end
+        stream.seek(start)
+        return self.cutter.chunks(stream, start, max(0, end - start), b"" if start else mark)
+
+    def _parsed(self, split: Split, lines: Iterator[Pair]) -> Iterator[Pair]:
+        for offset, line in lines:
+            try:
+                record = self.parse(offset, line)
+            except ValueError as error:
+                raise InputError(f"{split.path}, line {self.line_number(split, offset)}: {error}") from error
+            if record is not None:
+                yield record
+
+    def _lines(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
+        data = chunk.buffer[chunk.start : chunk.end]
+        if not self.binary and data.isascii() and not self.cutter.delimiter and b"\r" not in data:
+            texts = data.decode().removesuffix("\n").split("\n")
+            sizes = map((1).__add__, map(len, texts))
+            return zip(accumulate(sizes, initial=chunk.offset + chunk.start), texts, strict=False)
+        lines, lengths = self.cutter.cut(data)
+        offsets = accumulate(lengths, initial=chunk.offset + chunk.start)
+        if self.binary:
+            return zip(offsets, lines, strict=False)
+        try:
+            return zip(offsets, [line.decode(self.encoding, self.errors) for line in lines], strict=False)
+        except UnicodeDecodeError:  # the lines before the bad one are still mapped, and may fail first
+            return ((offset, self._decode(split, offset, line)) for offset, line in zip(offsets, lines, strict=False))
+
+    def locate(self, split: Split, number: int, key: Any) -> str:
+        if type(self).parse is not TextInput.parse:  # the key may be anything, so count the records again
+            lines = chain.from_iterable(self._lines(split, chunk) for chunk in self.chunks(split))
+            key = next(islice((offset for offset, line in lines if self.parse(offset, line)), number - 1, None))
+        return f"line {self.line_number(split, key)}"
+
+    def line_number(self, split: Split, offset: int) -> int:
+        """The number, from 1, of the line that starts at `offset`. Reads the file up to there."""
+        number = 1
+        for chunk in self.chunks(split._replace(start=0, length=split.file_size)):
+            end = max(chunk.start, min(chunk.end, offset - chunk.offset))
+            number += len(self.cutter.cut(chunk.buffer[chunk.start : end])[0])
+            if end < chunk.end:
+                break
+        return number
+
+    def _decode(self, split: Split, offset: int, line: bytes) -> str:
+        try:
+            return line.decode(self.encoding, self.errors)
+        except UnicodeDecodeError as error:
+            raise _undecodable(f"{split.path}, line {self.line_number(split, offset)}", error) from None
+
+
+class TextOutput(OutputFormat):
+    """Key, separator, value and a newline. A tuple's items are joined by the separator."""
+
+    separator = "\t"
+
+    def configure(self, conf: Configuration) -> None:
+        super().configure(conf)
+        self.separator = conf.get_separator(properties.OUTPUT_SEPARATOR, "\t")
+
+    def encode(self, key: Any, value: Any) -> bytes:
+        if type(key) in _SIMPLE and type(value) in _SIMPLE:
+            line = f"{key}{self.separator}{value}\n"
+        elif fields := [self._field(part) for part in (key, value) if part is not None]:
+            line = self.separator.join(fields) + "\n"
+        else:
+            return b""
+        return line.encode("utf-8", "surrogateescape")
+
+    def reader(self) -> InputFormat:
+        return _WrittenText(self.separator)
+
+    @property
+    def concatenable(self) -> bool:
+        return self.codec is None or self.codec.name == "gzip"
+
+    def _field(self, part: Any) -> str:
+        if isinstance(part, tuple):
+            return self.separator.join(["" if item is None else self._field(item) for item in part])
+        return part.decode("utf-8", "surrogateescape") if isinstance(part, bytes) else str(part)
+
+
+_SIMPLE = frozenset((str, int, float))
+
+
+class _WrittenText(InputFormat):
+    """Reads text output back as pairs of strings, cut at the first separator."""
+
+    def __init__(self, separator: str) -> None:
+        self._separator = separator
+
+    def read(self, stream: BinaryIO, split: Split) -> Iterator[Pair]:
+        for line in stream:
+            key, _, value = line.removesuffix(b"\n").decode("utf-8", "surrogateescape").partition(self._separator)
+            yield key, value
+
+
+def _undecodable(place: str, error: UnicodeError) -> InputError:
+    detail = str(error)
+    if isinstance(error, UnicodeDecodeError):
+        detail = f"{error.object[error.start : error.end]!r} is not {error.encoding} text"
+    return InputError(
+        f"{place}: {detail}. Name the file's encoding, as in -D {properties.INPUT_ENCODING}=latin-1 (or cp1252, "
+        f"utf-16), or replace such bytes with -D {properties.INPUT_ERRORS}=replace"
+    )
+
+
+class _Recoded(io.RawIOBase):
+    """A text stream, read as UTF-8."""
+
+    def __init__(self, text: io.TextIOWrapper, path: str) -> None:
+        self._text = text
+        self._path = path
+        self._ready = io.BytesIO()
+        self._lines = 0
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._ready.readinto(buffer):
+            return size
+        try:
+            text = self._text.read(CHUNK_SIZE)
+        except UnicodeError as error:
+            raise _undecodable(f"{self._path}, line {self._lines + 1} or soon after", error) from None
+        self._lines += text.count("\n")
+        self._ready = io.BytesIO(text.encode("utf-8", "surrogateescape"))
+        return self._ready.readinto(buffer)

@@ -1,0 +1,209 @@
+"""Describing a job, running it, and reading its result."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from sengi import properties, storage
+from sengi.configuration import Configuration
+from sengi.counters import Counters
+from sengi.engines import engine_for
+from sengi.errors import ConfigurationError, JobFailed, NotFoldable, SengiError
+from sengi.formats import listing, registry
+from sengi.formats.base import OutputFormat, Pair, Split
+from sengi.formats.codecs import codec_of_file
+from sengi.formats.committer import Committer
+from sengi.formats.registry import InputFormatLike, OutputFormatLike
+from sengi.model import Mapper, Reducer
+from sengi.tasks import partitioning
+from sengi.tasks.plan import MapTask, Plan, Source, StepLike
+from sengi.tasks.steps import check_step, name_of
+
+log = logging.getLogger("sengi.job")
+
+Path = str | os.PathLike[str]
+
+_SMALLEST_COMPILED_INPUT = 1 << 19  # CPython is through less than this before LLVM has loaded
+_TYPICAL_COMPRESSION = 4
+
+
+class Input(NamedTuple):
+    """An input with a mapper or a format of its own, in place of the job's."""
+
+    path: Path | Sequence[Path]
+    mapper: StepLike | None = None
+    format: InputFormatLike | None = None
+
+
+class JobResult:
+    """A finished job. Iterating reads its output back as pairs, and it can be another job's input."""
+
+    def __init__(self, counters: Counters, output: str, format: OutputFormat, basename: str) -> None:
+        self.counters = counters
+        self.output = output
+        self._format = format
+        self._part_name = re.compile(re.escape(basename) + r"(-[mr])?-(\d{5,})(\..*)?")
+
+    def __iter__(self) -> Iterator[Pair]:
+        reader = self._format.reader()
+        for part in self._parts():
+            yield from reader.records(Split(part.path, 0, part.size, part.size))
+
+    def __repr__(self) -> str:
+        return f"<JobResult in {self.output}>"
+
+    def as_input(self, mapper: StepLike | None = None) -> Input:
+        """The parts as an input whose records are the pairs that were written."""
+        return Input([part.path for part in self._parts()], mapper, self._format.reader())
+
+    def _parts(self) -> list[storage.FileStatus]:
+        files = storage.filesystem(self.output).children(self.output)
+        numbered = [(int(found[2]), file) for file in files if (found := self._part_name.fullmatch(file.name))]
+        return [file for _, file in sorted(numbered)]
+
+
+InputLike = Path | Input | JobResult
+
+
+class Job:
+    """One pass of map, shuffle and reduce. Nothing is read or checked until `run`."""
+
+    def __init__(
+        self,
+        conf: Mapping[str, Any] | None = None,
+        *,
+        input: InputLike | Sequence[InputLike],
+        output: Path,
+        name: str | None = None,
+        mapper: StepLike | None = None,
+        combiner: StepLike | None = None,
+        reducer: StepLike | None = None,
+        reducers: int | None = None,
+        partitioner: Callable[[Any, int], int] | None = None,
+        group_by: Callable[[Any], Any] | None = None,
+        input_format: InputFormatLike | None = None,
+        output_format: OutputFormatLike | None = None,
+        total_order: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        self.conf = Configuration(conf)
+        self.input = input
+        self.output = output
+        self.name = name or self.conf.get(properties.JOB_NAME) or name_of(mapper or Mapper)
+        self.mapper = mapper or Mapper
+        self.combiner = combiner
+        self.reducer = reducer or Reducer
+        self.reducers = reducers
+        self.partitioner = partitioner
+        self.group_by = group_by
+        self.input_format = input_format
+        self.output_format = output_format
+        self.total_order = total_order
+        self.overwrite = overwrite
+
+    def run(self) -> JobResult:
+        """Run the job to its end. If it fails, raise `JobFailed` and leave no output."""
+        try:
+            return (rehearsal.get() or Job._run)(self)
+        except JobFailed:
+            raise
+        except SengiError as error:
+            raise JobFailed(str(error)) from error
+
+    def plan(self) -> tuple[Plan, list[MapTask]]:
+        """Check the job and list its input. The plan's `staging` is the output itself, until `run` replaces it."""
+        conf = self.conf.copy()
+        conf[properties.JOB_NAME] = self.name
+        if self.reducers is not None:
+            conf[properties.REDUCES] = self.reducers
+        reducers = conf.get_int(properties.REDUCES, 1)
+        memory = conf.get_int(properties.TASK_MEMORY, engine_for(conf).default_task_memory)
+        self._check(conf, reducers, memory)
+
+        sources, tasks = self._map_tasks(conf)
+        mode = conf.get_choice(properties.COMPILE, ("auto", "off", "always"))
+        size = sum(split.length * (_TYPICAL_COMPRESSION if codec_of_file(split.path) else 1) for *_, split in tasks)
+        native = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
+        output = storage.resolve(self.output, conf)
+        plan = Plan(
+            conf=conf,
+            sources=sources,
+            combiner=self.combiner if reducers else None,
+            reducer=self.reducer,
+            reducers=reducers,
+            partitioning=partitioning.by_key(reducers, self.partitioner, self.group_by),
+            group_by=self.group_by,
+            output_format=registry.output_format(self.output_format, conf),
+            staging=storage.filesystem(output).absolute(output),
+            memory=memory << 20,
+            native=native,
+            may_fold=native,
+        )
+        return plan, tasks
+
+    def _run(self) -> JobResult:
+        started = time.monotonic()
+        plan, tasks = self.plan()
+        output, engine = plan.staging, engine_for(plan.conf)
+        inputs = [task.split.path for task in tasks]
+        committer = Committer(output, inputs, self.overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
+        with committer.staging() as staging:
+            log.info("Running job %s: %d map tasks, %d reduce tasks", self.name, len(tasks), plan.reducers)
+            plan = plan._replace(staging=staging)
+            if self.total_order and plan.reducers > 1:
+                plan = plan._replace(partitioning=partitioning.by_range(plan, tasks))
+            try:
+                counters = engine.run(plan, tasks)
+            except NotFoldable:
+                log.info("Some values are not small integers, so the job starts again without folding them")
+                counters = engine.run(plan._replace(may_fold=False), tasks)
+        log.info("Job %s completed successfully in %.2f s", self.name, time.monotonic() - started)
+        log.info("%s", counters.report())
+        return JobResult(counters, output, plan.output_format, plan.conf.get(properties.OUTPUT_BASENAME, "part"))
+
+    def _check(self, conf: Configuration, reducers: int, memory: int) -> None:
+        if reducers < 0:
+            raise ConfigurationError(f"{properties.REDUCES} is {reducers}, but must be 0 or more")
+        if not 1 <= memory <= 2047:
+            raise ConfigurationError(f"{properties.TASK_MEMORY} is {memory}, but must be from 1 to 2047")
+        if not re.fullmatch(r"[^/\\]+", basename := conf.get(properties.OUTPUT_BASENAME, "part")):
+            raise ConfigurationError(f"{properties.OUTPUT_BASENAME} is {basename!r}, but must be a plain file name")
+        if not os.fspath(self.output):
+            raise ConfigurationError("the output path is empty")
+        if self.total_order and (self.partitioner or not reducers):
+            other = "a partitioner" if self.partitioner else "reducers=0"
+            raise ConfigurationError(f"total_order and {other} contradict each other; leave one out")
+        check_step(self.reducer, "reducer")
+        if self.combiner:
+            check_step(self.combiner, "combiner")
+
+    def _map_tasks(self, conf: Configuration) -> tuple[list[Source], list[MapTask]]:
+        sources: list[Source] = []
+        splits: list[tuple[int, Split]] = []
+        size = listing.split_size(conf)
+        for given in _as_list(self.input):
+            source = given.as_input() if isinstance(given, JobResult) else given
+            path, mapper, format = source if isinstance(source, Input) else Input(source)
+            reader = registry.input_format(format or self.input_format, conf)
+            check_step(mapper or self.mapper, "mapper")
+            for file in (file for each in _as_list(path) for file in listing.list_files(each, conf)):
+                splits += [(len(sources), split) for split in reader.splits(file, size)]
+            sources.append(Source(reader, mapper or self.mapper))
+        # Hadoop numbers map tasks from the longest split down. They stay in the order of the input all the same.
+        longest_first = sorted(range(len(splits)), key=lambda index: -splits[index][1].length)
+        numbers = {index: number for number, index in enumerate(longest_first)}
+        return sources, [MapTask(numbers[index], *split) for index, split in enumerate(splits)]
+
+
+rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal", default=None)
+"""Set by `sengi explain`, to be shown each job in place of running it."""
+
+
+def _as_list(one_or_many: Any) -> list[Any]:
+    return [one_or_many] if isinstance(one_or_many, str | os.PathLike | Input | JobResult) else list(one_or_many)

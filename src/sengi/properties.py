@@ -1,0 +1,69 @@
+"""The names of the properties that Sengi reads, and Hadoop's deprecated spellings of them."""
+
+FRAMEWORK = "mapreduce.framework.name"
+JOB_NAME = "mapreduce.job.name"
+REDUCES = "mapreduce.job.reduces"
+DEFAULT_FS = "fs.defaultFS"
+CACHE_FILES = "mapreduce.job.cache.files"
+CACHE_ARCHIVES = "mapreduce.job.cache.archives"
+
+SPLIT_MAX = "mapreduce.input.fileinputformat.split.maxsize"
+SPLIT_MIN = "mapreduce.input.fileinputformat.split.minsize"
+RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
+IGNORE_SUBFOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
+RECORD_DELIMITER = "textinputformat.record.delimiter"
+MAX_LINE_LENGTH = "mapreduce.input.linerecordreader.line.maxlength"
+
+OUTPUT_BASENAME = "mapreduce.output.basename"
+OUTPUT_SEPARATOR = "mapreduce.output.textoutputformat.separator"
+OUTPUT_COMPRESS = "mapreduce.output.fileoutputformat.compress"
+OUTPUT_CODEC = "mapreduce.output.fileoutputformat.compress.codec"
+MARK_SUCCESS = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
+
+TASK_PARTITION = "mapreduce.task.partition"
+TASK_IS_MAP = "mapreduce.task.ismap"
+MAP_INPUT_FILE = "mapreduce.map.input.file"
+
+COMPILE = "sengi.compile"
+WORKERS = "sengi.local.workers"
+SCRATCH = "sengi.local.dir"
+TASK_MEMORY = "sengi.task.memory.mb"
+INPUT_ENCODING = "sengi.input.encoding"
+INPUT_ERRORS = "sengi.input.errors"
+
+DEPRECATED = {
+    "fs.default.name": DEFAULT_FS,
+    "io.sort.factor": "mapreduce.task.io.sort.factor",
+    "io.sort.mb": "mapreduce.task.io.sort.mb",
+    "map.input.file": MAP_INPUT_FILE,
+    "mapred.cache.archives": CACHE_ARCHIVES,
+    "mapred.cache.files": CACHE_FILES,
+    "mapred.compress.map.output": "mapreduce.map.output.compress",
+    "mapred.input.dir": "mapreduce.input.fileinputformat.inputdir",
+    "mapred.input.dir.recursive": RECURSIVE,
+    "mapred.job.id": "mapreduce.job.id",
+    "mapred.job.name": JOB_NAME,
+    "mapred.job.queue.name": "mapreduce.job.queuename",
+    "mapred.linerecordreader.maxlength": MAX_LINE_LENGTH,
+    "mapred.map.max.attempts": "mapreduce.map.maxattempts",
+    "mapred.map.tasks": "mapreduce.job.maps",
+    "mapred.max.split.size": SPLIT_MAX,
+    "mapred.min.split.size": SPLIT_MIN,
+    "mapred.output.compress": OUTPUT_COMPRESS,
+    "mapred.output.compression.codec": OUTPUT_CODEC,
+    "mapred.output.compression.type": "mapreduce.output.fileoutputformat.compress.type",
+    "mapred.output.dir": "mapreduce.output.fileoutputformat.outputdir",
+    "mapred.reduce.max.attempts": "mapreduce.reduce.maxattempts",
+    "mapred.reduce.tasks": REDUCES,
+    "mapred.task.id": "mapreduce.task.attempt.id",
+    "mapred.task.is.map": TASK_IS_MAP,
+    "mapred.task.partition": TASK_PARTITION,
+    "mapred.task.timeout": "mapreduce.task.timeout",
+    "mapred.textoutputformat.separator": OUTPUT_SEPARATOR,
+    "mapred.work.output.dir": "mapreduce.task.output.dir",
+}
+
+
+def current_name(name: str) -> str:
+    name = name.strip()
+    return DEPRECATED.get(name, name)

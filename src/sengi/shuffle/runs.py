@@ -1,0 +1,114 @@
+"""Runs: the sorted files in which map output waits for the reducers.
+
+A run is a sequence of blocks in order of partition and key, and a block is a sequence of fragments:
+
+    key size, values size, value count (32 bits each, little-endian), the encoded key, the values
+
+A key with many values has several fragments in a row, so that neither a fragment nor a block grows without bound.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+from sengi import properties
+from sengi.errors import SengiError
+
+FRAGMENT = struct.Struct("<III")
+BLOCK_SIZE = 1 << 17
+INDEX_KEY_SIZE = 64
+
+
+class Block(NamedTuple):
+    offset: int
+    size: int
+    first_key: bytes
+    """No more than `INDEX_KEY_SIZE` bytes of it."""
+
+
+class KeyRange(NamedTuple):
+    """Encoded keys from `low` up to but not including `high`. An empty `high` sets no limit."""
+
+    low: bytes = b""
+    high: bytes = b""
+
+
+class Segment(NamedTuple):
+    """Blocks of one partition in one run."""
+
+    path: str
+    blocks: Sequence[Block]
+    folded: bool = False
+    """Whether the values are partial results of the job's fold, and not what the mapper wrote."""
+
+    def within(self, keys: KeyRange) -> Segment:
+        """The blocks that may hold keys in the range."""
+        starts = [block.first_key for block in self.blocks]
+        last = bisect_left(starts, keys.high) if keys.high else len(starts)
+        return self._replace(blocks=self.blocks[max(0, bisect_left(starts, keys.low) - 1) : last])
+
+    def read_into(self, block: Block, buffer: Any) -> None:
+        # Opened for each block, so that a merge of any width holds no descriptors.
+        with scratch_errors(os.path.dirname(self.path)), open(self.path, "rb") as stream:
+            stream.seek(block.offset)
+            if stream.readinto(memoryview(buffer)[: block.size]) != block.size:
+                raise OSError(f"{self.path} is cut short")
+
+
+Run = dict[int, Segment]
+"""By partition; an empty partition is left out."""
+
+
+class RunWriter:
+    def __init__(self, stream: BinaryIO, folded: bool) -> None:
+        self.run: Run = {}
+        self._stream = stream
+        self._folded = folded
+        self._blocks: dict[int, list[Block]] = {}
+
+    def add(self, partition: int, block: bytes | memoryview) -> None:
+        if partition not in self.run:
+            self.run[partition] = Segment(self._stream.name, self._blocks.setdefault(partition, []), self._folded)
+        key_size = min(FRAGMENT.unpack_from(block)[0], INDEX_KEY_SIZE)
+        first_key = bytes(block[FRAGMENT.size : FRAGMENT.size + key_size])
+        self._blocks[partition].append(Block(self._stream.tell(), len(block), first_key))
+        self._stream.write(block)
+
+
+@contextmanager
+def new_run(scratch: str, folded: bool = False) -> Iterator[RunWriter]:
+    with scratch_errors(scratch), open(os.path.join(scratch, f"run-{os.urandom(8).hex()}"), "xb") as stream:
+        yield RunWriter(stream, folded)
+
+
+@contextmanager
+def scratch_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SengiError(
+            f"cannot use the spill folder {folder}: {error.strerror or error}; "
+            f"make room there, or name another with -D {properties.SCRATCH}=FOLDER"
+        ) from error
+
+
+def fragments(block: bytes) -> Iterator[tuple[bytes, int, bytes]]:
+    """The encoded key, value count and values of each fragment."""
+    at = 0
+    while at < len(block):
+        key_size, values_size, count = FRAGMENT.unpack_from(block, at)
+        values_at = at + FRAGMENT.size + key_size
+        at = values_at + values_size
+        yield block[values_at - key_size : values_at], count, block[values_at:at]
+
+
+def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:
+    """Up to `count` ranges that cover every key and hold about as many blocks each."""
+    starts = sorted(block.first_key for segment in segments for block in segment.blocks)
+    cuts = sorted({starts[len(starts) * step // count] for step in range(1, count)} - {starts[0]}) if starts else []
+    return [KeyRange(low, high) for low, high in zip([b"", *cuts], [*cuts, b""], strict=True)]

@@ -1,0 +1,44 @@
+"""The choice between CPython and native code, made once for each job."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from sengi.formats.base import InputFormat, Split
+from sengi.shuffle.base import Collector, Partitioning, Workspace
+from sengi.shuffle.interpreted import InterpretedCollector, InterpretedMerge
+from sengi.shuffle.runs import KeyRange, Segment
+from sengi.tasks.mapping import Mapping
+from sengi.tasks.parts import Part
+from sengi.tasks.plan import Plan
+from sengi.tasks.reducing import Reducing
+from sengi.tasks.steps import RunningStep
+
+Sink = Collector | Part
+"""Where a step's pairs go."""
+
+
+class Backend:
+    """Runs steps and the shuffle in CPython. The compiled backend extends it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def collector(self, partitioning: Partitioning, workspace: Workspace, may_fold: bool = False) -> Collector:
+        return InterpretedCollector(partitioning, workspace)
+
+    def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
+        mapping = Mapping(step, format, split)
+        mapping.run()
+        return mapping
+
+    def reduce(
+        self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
+    ) -> None:
+        with closing(InterpretedMerge(segments, keys, workspace)) as merge:
+            reducing.interpret(merge.pieces())
+
+
+def backend_for(plan: Plan) -> Backend:
+    return Backend(plan)

@@ -1,0 +1,133 @@
+"""The part files that a task writes."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO, cast
+
+from sengi import properties
+from sengi.context import Write
+from sengi.errors import FirstFault, SengiError
+from sengi.formats import registry
+from sengi.formats.base import OutputFormat
+from sengi.storage import filesystem
+from sengi.tasks.plan import Plan
+
+
+class Part:
+    """One open part file. Native code that produces the format's bytes writes to `stream` and adds to `records`."""
+
+    def __init__(self, format: OutputFormat, stream: BinaryIO, write: Write) -> None:
+        self.format = format
+        self.stream = stream
+        self.records = 0
+
+        def counted(key: Any, value: Any) -> None:
+            write(key, value)
+            self.records += 1
+
+        self.write: Write = counted
+
+
+class TaskOutputs(ExitStack):
+    """A task's main part and its named outputs, which are closed together. `kind` is "m" or "r"."""
+
+    def __init__(self, plan: Plan, kind: str, number: int, section: int = 0) -> None:
+        super().__init__()
+        self._plan = plan
+        self._task = (kind, number)
+        self._section = section
+        self._named: dict[str, Write] = {}
+
+    def main(self) -> Part:
+        return self._open(part_path(self._plan, *self._task, self._section), self._plan.output_format)
+
+    def named(self, name: str, format: Any) -> Write:
+        if name not in self._named:
+            if not re.fullmatch(r"[^\W_][\w.=+-]*", name) or name == basename(self._plan):
+                raise ValueError(
+                    f"{name!r} cannot name an output: start with a letter or digit, go on with those or _ . = + -, "
+                    "and differ from the main output's name"
+                )
+            chosen = registry.output_format(format, self._plan.conf) if format else self._plan.output_format
+            self._named[name] = self._open(_path(self._plan, name, *self._task, chosen), chosen).write
+        return self._named[name]
+
+    def _open(self, path: str, format: OutputFormat) -> Part:
+        stream = self.enter_context(_checked_stream(path))
+        if format.codec:
+            stream = self.enter_context(format.codec.writer(stream))
+        return Part(format, stream, self.enter_context(format.writer(stream)))
+
+
+def basename(plan: Plan) -> str:
+    return plan.conf.get(properties.OUTPUT_BASENAME, "part")
+
+
+def part_path(plan: Plan, kind: str, number: int, section: int = 0) -> str:
+    path = _path(plan, basename(plan), kind, number, plan.output_format)
+    return f"{path}.section-{section}" if section else path
+
+
+def join_sections(plan: Plan, partition: int, count: int) -> None:
+    """Append a local part's later sections to its first."""
+    with open(part_path(plan, "r", partition), "r+b") as whole:
+        whole.seek(0, os.SEEK_END)
+        for section in range(1, count):
+            with open(path := part_path(plan, "r", partition, section), "rb") as source:
+                shutil.copyfileobj(source, whole, 1 << 20)
+            os.remove(path)
+
+
+def _path(plan: Plan, name: str, kind: str, number: int, format: OutputFormat) -> str:
+    extension = format.extension + (format.codec.extension if format.codec else "")
+    return filesystem(plan.staging).join(plan.staging, f"{name}-{kind}-{number:05}{extension}")
+
+
+@contextmanager
+def _checked_stream(path: str) -> Iterator[BinaryIO]:
+    raw = _CheckedFile(path)
+    with io.BufferedWriter(raw, 1 << 16) as stream:
+        yield cast(BinaryIO, stream)
+    raw.fault.check()
+
+
+class _CheckedFile(io.RawIOBase):
+    """A new file whose errors name it, and cannot be lost in user code."""
+
+    def __init__(self, path: str) -> None:
+        self.fault = FirstFault()
+        self._path = path
+        self._size = 0
+        self._stream: BinaryIO = io.BytesIO()
+        with self._errors():
+            self._stream = filesystem(path).create(path)
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._size
+
+    def write(self, data: Any) -> int:
+        with self.fault, self._errors():
+            self._stream.write(data)
+        self._size += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        super().close()
+        with self._errors():
+            self._stream.close()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SengiError(f"cannot write {self._path}: {error.strerror or error}") from error

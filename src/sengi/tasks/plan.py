@@ -1,0 +1,66 @@
+"""Everything that a task needs to know about its job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from sengi.configuration import Configuration
+from sengi.formats.base import InputFormat, OutputFormat, Split
+from sengi.shuffle.base import Partitioning
+from sengi.shuffle.runs import KeyRange, Segment
+
+StepLike = Any
+"""A mapper or reducer as users give it: a class, an instance to copy for each task, or a plain function."""
+
+
+class Source(NamedTuple):
+    """How one of the job's inputs is read and mapped."""
+
+    format: InputFormat
+    mapper: StepLike
+
+
+class Plan(NamedTuple):
+    conf: Configuration
+    sources: Sequence[Source]
+    combiner: StepLike | None
+    reducer: StepLike
+    reducers: int
+    partitioning: Partitioning
+    group_by: Callable[[Any], Any] | None
+    output_format: OutputFormat
+    staging: str
+    """The folder that tasks write their parts in."""
+    memory: int
+    """What one task may hold, in bytes."""
+    native: bool
+    """Whether to load LLVM, compile what can be compiled, and shuffle in native code."""
+    may_fold: bool
+    """Whether map tasks may fold values for a reducer that only sums, counts or compares them."""
+
+
+class MapTask(NamedTuple):
+    number: int
+    source: int
+    split: Split
+
+
+class ReduceTask(NamedTuple):
+    partition: int
+    segments: Sequence[Segment]
+    """In the order of the input."""
+    keys: KeyRange = KeyRange()
+    section: int = 0
+    """Where several tasks share a partition, this one's place among them."""
+
+
+def bundles(sizes: Sequence[int], count: int) -> list[range]:
+    """Cut a sequence into at most `count` stretches of neighbours, of about equal total size."""
+    total, seen = sum(sizes), 0
+    starts: dict[int, int] = {}
+    for index, size in enumerate(sizes):
+        starts.setdefault((2 * seen + size) * count // (2 * total + 1), index)
+        seen += size
+    edges = [*starts.values(), len(sizes)]
+    return [range(edges[at], edges[at + 1]) for at in range(len(starts))]

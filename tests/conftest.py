@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["off", "always"])
+def conf(request):
+    """Settings for a job, once in CPython and once compiled."""
+    return {"sengi.compile": request.param}
+
+
+@pytest.fixture
+def sengi():
+    """Run the command line, and return the finished process with its output as text."""
+
+    def run(*args, **options):
+        command = [sys.executable, "-m", "sengi", *map(str, args)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+    return run
