@@ -15,7 +15,11 @@ InputFormatLike = str | InputFormat | type[InputFormat]
 OutputFormatLike = str | OutputFormat | type[OutputFormat]
 
 # name: (Hadoop's class, "module:class" in this package)
-_INPUTS = {"text": ("TextInputFormat", "text:TextInput")}
+_INPUTS = {
+    "text": ("TextInputFormat", "text:TextInput"),
+    "keyvalue": ("KeyValueTextInputFormat", "keyvalue:KeyValueInput"),
+    "nline": ("NLineInputFormat", "nline:NLineInput"),
+}
 _OUTPUTS = {"text": ("TextOutputFormat", "text:TextOutput")}
 
 
