@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-GROUPS = ("conf-", "job-", "input-", "output-")
+GROUPS = ("conf-", "fs-", "job-", "input-", "output-")
 faults = runpy.run_path(str(HERE / "check-conformance"))["faults"]
 
 

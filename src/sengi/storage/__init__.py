@@ -9,7 +9,7 @@ from sengi.errors import SengiError
 from sengi.storage.base import FileStatus, FileSystem
 from sengi.storage.local import LocalFileSystem, path_of_uri
 
-__all__ = ["FileStatus", "FileSystem", "filesystem", "resolve"]
+__all__ = ["FileStatus", "FileSystem", "filesystem", "resolve", "scheme_of"]
 
 _SCHEME = re.compile(r"(file(?=:/)|[A-Za-z][A-Za-z0-9+.-]+(?=://)):")
 _LOCAL = LocalFileSystem()

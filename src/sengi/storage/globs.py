@@ -12,12 +12,20 @@ from sengi.storage import FileStatus, FileSystem, filesystem
 _ESCAPE = r"\\." if os.sep == "/" else "(?!)"  # on Windows a backslash parts folders
 
 
-def expand(pattern: str) -> list[FileStatus]:
-    """What the pattern matches, in name order. A path that exists is taken literally."""
+def expand(pattern: str, through_links: bool = True) -> list[FileStatus]:
+    """What the pattern matches, in name order. As much of it as exists is taken literally.
+
+    Without `through_links`, a wildcard can match a link but never looks behind one.
+    """
     system = filesystem(pattern)
     if status := system.status(pattern):
         return [status]
-    found = {status.path: status for choice in _without_braces(pattern) for status in _matches(system, choice)}
+    base = _existing_parent(system, pattern)
+    found = {
+        status.path: status
+        for choice in _without_braces(pattern[len(base) :])
+        for status in _matches(system, base, base + choice, through_links)
+    }
     return [found[path] for path in sorted(found)]
 
 
@@ -44,21 +52,25 @@ def _without_braces(pattern: str) -> Iterator[str]:
     yield pattern
 
 
-def _matches(system: FileSystem, pattern: str) -> list[FileStatus]:
-    if not _has_wildcard(pattern):
-        status = system.status(re.sub(_ESCAPE, lambda escape: escape[0][1], pattern))
+def _existing_parent(system: FileSystem, path: str) -> str:
+    while (parent := system.split(path)[0]) not in ("", path) and not system.status(parent):
+        path = parent
+    return parent
+
+
+def _matches(system: FileSystem, base: str, pattern: str, through_links: bool) -> list[FileStatus]:
+    """`pattern` has no braces left, and starts with the literal text `base`."""
+    if not _has_wildcard(rest := pattern[len(base) :]):
+        status = system.status(base + re.sub(_ESCAPE, lambda escape: escape[0][1], rest))
         return [status] if status else []
     parent, name = system.split(pattern)
-    folders = [status for status in _matches(system, parent) if status.is_folder] if parent else None
+    follow = through_links or not _has_wildcard(parent[len(base) :])
+    parents = _matches(system, base, parent, through_links) if parent else [FileStatus("", "", 0, is_folder=True)]
+    folders = [status for status in parents if status.is_folder and (follow or not status.is_link)]
     if not name:  # a trailing slash
-        return folders or []
+        return folders
     wanted = re.sub(_ESCAPE + r"|\[\^", lambda token: _fnmatch_spelling(token[0]), name)
-    return [
-        child
-        for folder in ([""] if folders is None else [status.path for status in folders])
-        for child in system.children(folder)
-        if fnmatchcase(child.name, wanted)
-    ]
+    return [child for folder in folders for child in system.children(folder.path) if fnmatchcase(child.name, wanted)]
 
 
 def _has_wildcard(pattern: str) -> bool:
