@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 
-from sengi.cli.fs.command import NO_EFFECT, Command
+from sengi.cli.fs.command import Command
 from sengi.cli.fs.paths import IS_FOLDER, MISSING, NOT_FOLDER, Item, PathError, Place
 from sengi.cli.fs.shell import Shell
+
+_TRASH_INTERVAL = "fs.trash.interval"
+_SAFE_LIMIT = "hadoop.shell.safely.delete.limit.num.files"
 
 
 def rm(shell: Shell, operands: list[str]) -> None:
     def remove(item: Item) -> None:
         if _is_real_folder(item) and "-r" not in shell.flags:
             raise PathError(item, IS_FOLDER)
+        if "-skipTrash" not in shell.flags and shell.conf.get_float(_TRASH_INTERVAL, 0) > 0:
+            raise PathError(
+                item, f"{_TRASH_INTERVAL} is set, but Sengi has no trash; add -skipTrash to remove for good"
+            )
+        if "-safely" in shell.flags:
+            _confirm(item, shell.conf.get_int(_SAFE_LIMIT, 100))
         try:
             item.place.system.remove(item.place.path)
         except FileNotFoundError:
@@ -29,6 +39,17 @@ def rm(shell: Shell, operands: list[str]) -> None:
                 raise PathError(argument, MISSING)
             items += found
     shell.each(items, remove)
+
+
+def _confirm(item: Item, limit: int) -> None:
+    if 0 < limit < (count := _file_count(item)):
+        print(f"Proceed deleting {count} files? (Y or N) ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise PathError(item, "Delete aborted at user request")
+
+
+def _file_count(item: Item) -> int:
+    return sum(map(_file_count, item.children())) if _is_real_folder(item) else 1
 
 
 def rmdir(shell: Shell, operands: list[str]) -> None:
@@ -83,8 +104,8 @@ COMMANDS = {
         {
             "-f": "A missing file is no error.",
             "-r|-R": "Remove directories too, with all that is in them.",
-            "-skipTrash": NO_EFFECT,
-            "-safely": NO_EFFECT,
+            "-skipTrash": f"Remove even though {_TRASH_INTERVAL} is set.",
+            "-safely": f"Ask before removing more files than {_SAFE_LIMIT} (100).",
         },
     ),
     "-rmdir": Command(

@@ -15,7 +15,7 @@ from sengi.storage import globs
 class Shell:
     def __init__(self, command: str, conf: Configuration, flags: dict[str, str]) -> None:
         self._command = command
-        self._conf = conf
+        self.conf = conf
         self.flags = flags
         self.failed = False
 
@@ -36,7 +36,7 @@ class Shell:
 
     def place(self, argument: str, local: bool = False) -> Place:
         """The argument taken literally. With `local`, a bare path is on this machine whatever `-fs` says."""
-        path = storage.resolve(argument, Configuration() if local else self._conf)
+        path = storage.resolve(argument, Configuration() if local else self.conf)
         return Place(path, storage.scheme_of(argument) == "file")
 
     def glob(self, argument: str, local: bool = False, through_links: bool = True) -> list[Item]:
