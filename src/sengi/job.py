@@ -7,6 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from sengi.formats.committer import Committer
 from sengi.formats.registry import InputFormatLike, OutputFormatLike
 from sengi.model import Mapper, Reducer
 from sengi.tasks import partitioning
+from sengi.tasks.external import ExternalStep
 from sengi.tasks.plan import MapTask, Plan, Source, StepLike
 from sengi.tasks.steps import check_step, name_of
 
@@ -143,7 +145,7 @@ class Job:
             staging=storage.filesystem(output).absolute(output),
             memory=memory << 20,
             native=native,
-            may_fold=native,
+            may_fold=native and not any(isinstance(step, ExternalStep) for step in (self.combiner, self.reducer)),
         )
         return plan, tasks
 
@@ -153,11 +155,13 @@ class Job:
         output, engine = plan.staging, engine_for(plan.conf)
         inputs = [task.split.path for task in tasks]
         committer = Committer(output, inputs, self.overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
-        with committer.staging() as staging:
-            log.info("Running job %s: %d map tasks, %d reduce tasks", self.name, len(tasks), plan.reducers)
-            plan = plan._replace(staging=staging)
-            if self.total_order and plan.reducers > 1:
-                plan = plan._replace(partitioning=partitioning.by_range(plan, tasks))
+        with committer.staging() as staging, _working_folder(plan.conf) as folder:
+            plan = plan._replace(staging=staging, folder=folder)
+            with plan.in_folder():
+                self._check_external_steps(plan)
+                log.info("Running job %s: %d map tasks, %d reduce tasks", self.name, len(tasks), plan.reducers)
+                if self.total_order and plan.reducers > 1:
+                    plan = plan._replace(partitioning=partitioning.by_range(plan, tasks))
             try:
                 counters = engine.run(plan, tasks)
             except NotFoldable:
@@ -179,9 +183,18 @@ class Job:
         if self.total_order and (self.partitioner or not reducers):
             other = "a partitioner" if self.partitioner else "reducers=0"
             raise ConfigurationError(f"total_order and {other} contradict each other; leave one out")
-        check_step(self.reducer, "reducer")
+        _check_step(self.reducer, "reducer")
         if self.combiner:
-            check_step(self.combiner, "combiner")
+            _check_step(self.combiner, "combiner")
+
+    def _check_external_steps(self, plan: Plan) -> None:
+        steps = [("mapper", source.mapper) for source in plan.sources]
+        steps += [("combiner", plan.combiner), ("reducer", plan.reducer)] if plan.reducers else []
+        for role, step in steps:
+            if isinstance(step, ExternalStep):
+                if role == "mapper" and self.total_order:
+                    raise ConfigurationError(f"total_order cannot sample the mapper {name_of(step)}; use a partitioner")
+                step.check(plan.conf, role)
 
     def _map_tasks(self, conf: Configuration) -> tuple[list[Source], list[MapTask]]:
         sources: list[Source] = []
@@ -191,7 +204,7 @@ class Job:
             source = given.as_input() if isinstance(given, JobResult) else given
             path, mapper, format = source if isinstance(source, Input) else Input(source)
             reader = registry.input_format(format or self.input_format, conf)
-            check_step(mapper or self.mapper, "mapper")
+            _check_step(mapper or self.mapper, "mapper")
             for file in (file for each in _as_list(path) for file in listing.list_files(each, conf)):
                 splits += [(len(sources), split) for split in reader.splits(file, size)]
             sources.append(Source(reader, mapper or self.mapper))
@@ -203,6 +216,19 @@ class Job:
 
 rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal", default=None)
 """Set by `sengi explain`, to be shown each job in place of running it."""
+
+
+def _check_step(step: StepLike, role: str) -> None:
+    if not isinstance(step, ExternalStep):
+        check_step(step, role)
+
+
+def _working_folder(conf: Configuration) -> AbstractContextManager[str]:
+    if not conf.get_list(properties.CACHE_FILES) and not conf.get_list(properties.CACHE_ARCHIVES):
+        return nullcontext("")
+    from sengi.side_files import working_folder
+
+    return working_folder(conf)
 
 
 def _as_list(one_or_many: Any) -> list[Any]:

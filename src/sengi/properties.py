@@ -18,6 +18,7 @@ OUTPUT_BASENAME = "mapreduce.output.basename"
 OUTPUT_SEPARATOR = "mapreduce.output.textoutputformat.separator"
 OUTPUT_COMPRESS = "mapreduce.output.fileoutputformat.compress"
 OUTPUT_CODEC = "mapreduce.output.fileoutputformat.compress.codec"
+NEW_API = "mapred.mapper.new-api"
 MARK_SUCCESS = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
 
 TASK_PARTITION = "mapreduce.task.partition"
@@ -30,6 +31,8 @@ SCRATCH = "sengi.local.dir"
 TASK_MEMORY = "sengi.task.memory.mb"
 INPUT_ENCODING = "sengi.input.encoding"
 INPUT_ERRORS = "sengi.input.errors"
+LAZY_OUTPUT = "sengi.output.lazy"
+ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
 
 DEPRECATED = {
     "fs.default.name": DEFAULT_FS,
@@ -37,9 +40,14 @@ DEPRECATED = {
     "io.sort.mb": "mapreduce.task.io.sort.mb",
     "key.value.separator.in.input.line": "mapreduce.input.keyvaluelinerecordreader.key.value.separator",
     "map.input.file": MAP_INPUT_FILE,
+    "map.input.length": "mapreduce.map.input.length",
+    "map.input.start": "mapreduce.map.input.start",
+    "map.output.key.field.separator": "mapreduce.map.output.key.field.separator",
+    "map.output.key.value.fields.spec": "mapreduce.fieldsel.map.output.key.value.fields.spec",
     "mapred.cache.archives": CACHE_ARCHIVES,
     "mapred.cache.files": CACHE_FILES,
     "mapred.compress.map.output": "mapreduce.map.output.compress",
+    "mapred.data.field.separator": "mapreduce.fieldsel.data.field.separator",
     "mapred.input.dir": "mapreduce.input.fileinputformat.inputdir",
     "mapred.input.dir.recursive": RECURSIVE,
     "mapred.job.id": "mapreduce.job.id",
@@ -55,14 +63,21 @@ DEPRECATED = {
     "mapred.output.compression.codec": OUTPUT_CODEC,
     "mapred.output.compression.type": "mapreduce.output.fileoutputformat.compress.type",
     "mapred.output.dir": "mapreduce.output.fileoutputformat.outputdir",
+    "mapred.output.key.comparator.class": "mapreduce.job.output.key.comparator.class",
+    "mapred.output.key.class": "mapreduce.job.output.key.class",
+    "mapred.output.value.class": "mapreduce.job.output.value.class",
     "mapred.reduce.max.attempts": "mapreduce.reduce.maxattempts",
     "mapred.reduce.tasks": REDUCES,
     "mapred.task.id": "mapreduce.task.attempt.id",
     "mapred.task.is.map": TASK_IS_MAP,
     "mapred.task.partition": TASK_PARTITION,
     "mapred.task.timeout": "mapreduce.task.timeout",
+    "mapred.text.key.comparator.options": "mapreduce.partition.keycomparator.options",
+    "mapred.text.key.partitioner.options": "mapreduce.partition.keypartitioner.options",
     "mapred.textoutputformat.separator": OUTPUT_SEPARATOR,
+    "mapred.tip.id": "mapreduce.task.id",
     "mapred.work.output.dir": "mapreduce.task.output.dir",
+    "reduce.output.key.value.fields.spec": "mapreduce.fieldsel.reduce.output.key.value.fields.spec",
 }
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -15,11 +14,11 @@ from sengi.counters import Counters
 from sengi.engines.base import Engine, bundle_maps
 from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
-from sengi.shuffle.runs import Run, Segment, key_ranges, scratch_errors
-from sengi.storage.claims import claimed_folder
+from sengi.shuffle.runs import Run, Segment, key_ranges
 from sengi.tasks.parts import join_sections
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
+from sengi.tasks.scratch import scratch_folder
 
 T = TypeVar("T")
 
@@ -41,7 +40,7 @@ class LocalEngine(Engine):
 
     def run(self, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
         totals = Counters()
-        with self._scratch() as scratch:
+        with scratch_folder(self._conf) as scratch:
             calls = [partial(run_maps, plan, bundle, scratch) for bundle in bundle_maps(tasks, self._workers)]
             runs: list[Run] = []
             for result in self._call_all(calls, "map", scratch):
@@ -78,17 +77,6 @@ class LocalEngine(Engine):
             return [call() for call in calls]
         attempts = self._conf.get_int(f"mapreduce.{phase}.maxattempts", 4)
         return run_in_processes(calls, self._workers, attempts, scratch)
-
-    @contextmanager
-    def _scratch(self) -> Iterator[str]:
-        import tempfile
-
-        parent = os.path.abspath(self._conf.get(properties.SCRATCH) or tempfile.gettempdir())
-        with ExitStack() as stack:
-            with scratch_errors(parent):
-                os.makedirs(parent, exist_ok=True)
-                folder = stack.enter_context(claimed_folder(parent, "sengi-scratch-", 0o700))
-            yield folder
 
 
 def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Counters:

@@ -42,10 +42,15 @@ class TaskOutputs(ExitStack):
         self._plan = plan
         self._task = (kind, number)
         self._section = section
+        self._main: Part | None = None
         self._named: dict[str, Write] = {}
 
     def main(self) -> Part:
-        return self._open(part_path(self._plan, *self._task, self._section), self._plan.output_format)
+        path = part_path(self._plan, *self._task, self._section)
+        if self._plan.conf.get_bool(properties.LAZY_OUTPUT, False):
+            self.callback(self._remove_if_empty, path)  # entered first, so that it runs once the file is closed
+        self._main = self._open(path, self._plan.output_format)
+        return self._main
 
     def named(self, name: str, format: Any) -> Write:
         if name not in self._named:
@@ -57,6 +62,10 @@ class TaskOutputs(ExitStack):
             chosen = registry.output_format(format, self._plan.conf) if format else self._plan.output_format
             self._named[name] = self._open(_path(self._plan, name, *self._task, chosen), chosen).write
         return self._named[name]
+
+    def _remove_if_empty(self, path: str) -> None:
+        if self._main and not self._main.records:
+            os.remove(path)
 
     def _open(self, path: str, format: OutputFormat) -> Part:
         stream = self.enter_context(_checked_stream(path))
@@ -76,17 +85,20 @@ def part_path(plan: Plan, kind: str, number: int, section: int = 0) -> str:
 
 def join_sections(plan: Plan, partition: int, count: int) -> None:
     """Append a local part's later sections to its first."""
-    with open(part_path(plan, "r", partition), "r+b") as whole:
-        whole.seek(0, os.SEEK_END)
-        for section in range(1, count):
-            with open(path := part_path(plan, "r", partition, section), "rb") as source:
-                shutil.copyfileobj(source, whole, 1 << 20)
-            os.remove(path)
+    for section in range(1, count):
+        path = part_path(plan, "r", partition, section)
+        if plan.conf.get_bool(properties.LAZY_OUTPUT, False) and not os.path.exists(path):
+            continue
+        with open(path, "rb") as source, open(part_path(plan, "r", partition), "ab") as whole:
+            shutil.copyfileobj(source, whole, 1 << 20)
+        os.remove(path)
 
 
 def _path(plan: Plan, name: str, kind: str, number: int, format: OutputFormat) -> str:
     extension = format.extension + (format.codec.extension if format.codec else "")
-    return filesystem(plan.staging).join(plan.staging, f"{name}-{kind}-{number:05}{extension}")
+    if name != basename(plan) or plan.conf.get_bool(properties.NEW_API, True):  # Streaming's parts are part-00000
+        name += f"-{kind}"
+    return filesystem(plan.staging).join(plan.staging, f"{name}-{number:05}{extension}")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, chdir, nullcontext
 from typing import Any, NamedTuple
 
 from sengi.configuration import Configuration
@@ -38,6 +39,12 @@ class Plan(NamedTuple):
     """Whether to load LLVM, compile what can be compiled, and shuffle in native code."""
     may_fold: bool
     """Whether map tasks may fold values for a reducer that only sums, counts or compares them."""
+    folder: str = ""
+    """The tasks' working folder, if the job has side files."""
+
+    def in_folder(self) -> AbstractContextManager[None]:
+        """User code runs inside this."""
+        return chdir(self.folder) if self.folder else nullcontext()
 
 
 class MapTask(NamedTuple):

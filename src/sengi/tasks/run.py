@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from sengi import counters, properties
 from sengi.context import Context, Write
 from sengi.counters import Counters, TaskCounters
+from sengi.formats.base import InputFormat, Split
 from sengi.shuffle.base import Collector, Workspace
 from sengi.shuffle.interpreted import InterpretedCollector
-from sengi.shuffle.runs import KeyRange, Run
+from sengi.shuffle.runs import KeyRange, Run, Segment
 from sengi.tasks.backend import Backend, Sink, backend_for
+from sengi.tasks.external import ExternalStep, Tally, Task
 from sengi.tasks.parts import TaskOutputs
-from sengi.tasks.plan import MapTask, Plan, ReduceTask
+from sengi.tasks.plan import MapTask, Plan, ReduceTask, StepLike
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
 
@@ -26,28 +29,46 @@ class MapResult(NamedTuple):
 
 def run_maps(plan: Plan, tasks: Sequence[MapTask], scratch: str) -> MapResult:
     """Run map tasks that are neighbours in the input. They share a collector, which changes no answer."""
-    bundle = _Bundle(plan, scratch)
-    for task in tasks:
-        bundle.run(task)
-    return bundle.finish()
+    with plan.in_folder():
+        bundle = _Bundle(plan, scratch)
+        for task in tasks:
+            bundle.run(task)
+        return bundle.finish()
 
 
 def run_reduce(plan: Plan, task: ReduceTask, scratch: str) -> Counters:
     totals, touched = Counters(), TaskCounters()
-    with TaskOutputs(plan, "r", task.partition, task.section) as outputs:
+    with plan.in_folder(), TaskOutputs(plan, "r", task.partition, task.section) as outputs:
         part = outputs.main()
         context = _context(plan, part.write, touched, outputs, task.partition)
-        step = RunningStep(plan.reducer, "reducer", context, f"for partition {task.partition}")
-        reducing = Reducing(step, plan.group_by)
-        backend_for(plan).reduce(reducing, task.segments, task.keys, Workspace(scratch, plan.memory), part)
-        step.run_hook("cleanup")
+        workspace, place = Workspace(scratch, plan.memory), f"for partition {task.partition}"
+        groups = _reduce(Task(plan, backend_for(plan), workspace, context, part, "reducer", place), task)
     touched.add_to(totals)
-    totals.add(counters.REDUCE_GROUPS, reducing.compiled + reducing.interpreted)
+    totals.add(counters.REDUCE_GROUPS, groups.given)
     totals.add(counters.REDUCE_INPUT, 0)  # map tasks count it, since they know what they folded
     totals.add(counters.REDUCE_OUTPUT, part.records)
-    totals.add(counters.REDUCE_COMPILED, reducing.compiled)
-    totals.add(counters.REDUCE_INTERPRETED, reducing.interpreted)
+    totals.add(counters.REDUCE_COMPILED, groups.compiled)
+    totals.add(counters.REDUCE_INTERPRETED, groups.interpreted)
     return totals
+
+
+def _map(task: Task, mapper: StepLike, format: InputFormat, split: Split) -> Tally:
+    if isinstance(mapper, ExternalStep):
+        return mapper.map_split(task, format, split)
+    step = RunningStep(mapper, task.role, task.context, task.place)
+    mapping = task.backend.map(step, format, split, task.sink)
+    step.run_hook("cleanup")
+    return Tally(mapping.compiled + mapping.interpreted, mapping.compiled, mapping.interpreted)
+
+
+def _reduce(task: Task, share: ReduceTask) -> Tally:
+    if isinstance(task.plan.reducer, ExternalStep):
+        return task.plan.reducer.reduce_segments(task, share.segments)
+    step = RunningStep(task.plan.reducer, task.role, task.context, task.place)
+    reducing = Reducing(step, task.plan.group_by)
+    task.backend.reduce(reducing, share.segments, share.keys, task.workspace, task.sink)
+    step.run_hook("cleanup")
+    return Tally(reducing.compiled + reducing.interpreted, reducing.compiled, reducing.interpreted)
 
 
 class _Bundle:
@@ -70,19 +91,17 @@ class _Bundle:
         with TaskOutputs(self._plan, "m", task.number) as outputs:
             sink: Sink = self._first or outputs.main()
             before = sink.records
-            context = _context(self._plan, sink.write, touched, outputs, task.number, task.split.path)
-            step = RunningStep(mapper, "mapper", context, f"for {task.split.path}")
-            mapping = self._backend.map(step, format, task.split, sink)
-            step.run_hook("cleanup")
+            records = _map(self._task("mapper", task, sink, touched, outputs), mapper, format, task.split)
             if self._first:
                 self._first.end_task()
                 if self._plan.combiner and not self._first.folding:
-                    self._combine(self._first, task, touched, outputs)
+                    self._combined = self._combined or self._backend.collector(self._plan.partitioning, self._workspace)
+                    _combine(self._task("combiner", task, self._combined, touched, outputs), self._first)
         touched.add_to(self._totals)
-        self._totals.add(counters.MAP_INPUT, mapping.compiled + mapping.interpreted)
+        self._totals.add(counters.MAP_INPUT, records.given)
         self._totals.add(counters.MAP_OUTPUT, sink.records - before)
-        self._totals.add(counters.MAP_COMPILED, mapping.compiled)
-        self._totals.add(counters.MAP_INTERPRETED, mapping.interpreted)
+        self._totals.add(counters.MAP_COMPILED, records.compiled)
+        self._totals.add(counters.MAP_INTERPRETED, records.interpreted)
 
     def finish(self) -> MapResult:
         if not self._first:
@@ -97,23 +116,35 @@ class _Bundle:
         self._totals.add(counters.REDUCE_INPUT, shuffled)
         return MapResult(self._totals, runs)
 
-    def _combine(self, source: Collector, task: MapTask, touched: TaskCounters, outputs: TaskOutputs) -> None:
-        """Run the combiner once for each of the task's keys, so that float totals depend on the splits alone."""
-        self._combined = sink = self._combined or self._backend.collector(self._plan.partitioning, self._workspace)
+    def _task(self, role: str, task: MapTask, sink: Sink, touched: TaskCounters, outputs: TaskOutputs) -> Task:
         context = _context(self._plan, sink.write, touched, outputs, task.number, task.split.path)
-        step = RunningStep(self._plan.combiner, "combiner", context, f"for {task.split.path}")
-        combining = Reducing(step)
-        combining.insist_on_key()
-        if isinstance(source, InterpretedCollector) and (pieces := source.take_pieces()):
-            combining.interpret(pieces)
-        else:
-            runs = source.take_runs()
-            segments = [segment for run in runs for segment in run.values()]
-            self._backend.reduce(combining, segments, KeyRange(), self._workspace, sink)
-            for segment in segments:
-                os.remove(segment.path)
-        context.write = sink.write
-        step.run_hook("cleanup")
+        return Task(self._plan, self._backend, self._workspace, context, sink, role, f"for {task.split.path}")
+
+
+def _combine(task: Task, source: Collector) -> None:
+    """Run the combiner once for each of the task's keys, so that float totals depend on the splits alone."""
+    if isinstance(task.plan.combiner, ExternalStep):
+        with _spilled(source) as segments:
+            task.plan.combiner.reduce_segments(task, segments)
+        return
+    step = RunningStep(task.plan.combiner, task.role, task.context, task.place)
+    combining = Reducing(step)
+    combining.insist_on_key()
+    if isinstance(source, InterpretedCollector) and (pieces := source.take_pieces()):
+        combining.interpret(pieces)
+    else:
+        with _spilled(source) as segments:
+            task.backend.reduce(combining, segments, KeyRange(), task.workspace, task.sink)
+    task.context.write = task.sink.write
+    step.run_hook("cleanup")
+
+
+@contextmanager
+def _spilled(source: Collector) -> Iterator[list[Segment]]:
+    segments = [segment for run in source.take_runs() for segment in run.values()]
+    yield segments
+    for segment in segments:
+        os.remove(segment.path)
 
 
 def _context(
