@@ -154,7 +154,8 @@ class Job:
         plan, tasks = self.plan()
         output, engine = plan.staging, engine_for(plan.conf)
         inputs = [task.split.path for task in tasks]
-        committer = Committer(output, inputs, self.overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
+        overwrite = self.overwrite or plan.conf.get_bool(properties.OVERWRITE, False)
+        committer = Committer(output, inputs, overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
         with committer.staging() as staging, _working_folder(plan.conf) as folder:
             plan = plan._replace(staging=staging, folder=folder)
             with plan.in_folder():

@@ -31,6 +31,7 @@ SCRATCH = "sengi.local.dir"
 TASK_MEMORY = "sengi.task.memory.mb"
 INPUT_ENCODING = "sengi.input.encoding"
 INPUT_ERRORS = "sengi.input.errors"
+OVERWRITE = "sengi.output.overwrite"
 LAZY_OUTPUT = "sengi.output.lazy"
 ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
 

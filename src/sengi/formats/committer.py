@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from sengi import properties
 from sengi.errors import SengiError
 from sengi.storage.claims import claimed_folder
 
@@ -16,7 +17,9 @@ _JOB_FILE = re.compile(rf"\.?({SUCCESS}|(.+-[mr]|part)-\d{{5,}}(\.\w+)*)(\.crc)?
 
 class OutputExists(SengiError):
     def __init__(self, path: str) -> None:
-        super().__init__(f"Output directory {path} already exists; remove it, or name another")
+        super().__init__(
+            f"Output directory {path} already exists; name another, or replace it with -D {properties.OVERWRITE}=true"
+        )
 
 
 class Committer:
