@@ -30,9 +30,9 @@ class Split(NamedTuple):
         return self.start + self.length
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, decompress: bool = True) -> Iterator[BinaryIO]:
         """The whole file from its start, decompressed if its extension says so. Read errors name the file."""
-        codec = codec_of_file(self.path)
+        codec = codec_of_file(self.path) if decompress else None
         try:
             with filesystem(self.path).open(self.path) as stream:
                 yield codec.reader(stream) if codec else stream

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from sengi import properties
@@ -11,102 +14,184 @@ from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
 
 _READ_SIZE = 1 << 18
+_XZ_MEMORY = 1 << 28  # `xz -9` needs a quarter of this, and a damaged header may ask for gigabytes
+
+
+class DamagedData(OSError):
+    """A file is cut short, or is not what it is said to be. `Split.open` adds the file's name."""
 
 
 class Codec(NamedTuple):
     name: str
     java_class: str
+    """Empty if Hadoop has no such codec."""
     extension: str
-    decompressor: Callable[[], Any]
-    """Makes an object like `bz2.BZ2Decompressor`, for one member of a file."""
+    decoder: Callable[[BinaryIO], Iterator[bytes]]
+    """Gives a stream's content in pieces of bounded size. Raises `EOFError` or `ValueError` if it cannot."""
     compressor: Callable[[], Any]
     """Makes an object like `bz2.BZ2Compressor`."""
 
     def reader(self, stream: BinaryIO) -> BinaryIO:
-        return cast(BinaryIO, io.BufferedReader(_Decompressing(stream, self)))
+        return cast(BinaryIO, io.BufferedReader(_Decompressing(stream, self._pieces(stream))))
 
     def writer(self, stream: BinaryIO) -> BinaryIO:
         return cast(BinaryIO, io.BufferedWriter(_Compressing(stream, self.compressor()), _READ_SIZE))
 
+    def compress(self, data: bytes | bytearray) -> bytes:
+        compressor = self.compressor()
+        return b"".join((compressor.compress(data), compressor.flush()))
 
-class DamagedData(OSError):
-    """Compressed data is cut short, or is not what its extension says."""
+    def decompress(self, data: bytes, limit: int = sys.maxsize) -> bytes:
+        """The content, or as soon as it proves longer than `limit`, what there is so far."""
+        pieces = []
+        for piece in self._pieces(io.BytesIO(data)):
+            pieces.append(piece)
+            if (limit := limit - len(piece)) < 0:
+                break
+        return b"".join(pieces)
+
+    def _pieces(self, stream: BinaryIO) -> Iterator[bytes]:
+        try:
+            yield from self.decoder(stream)
+        except EOFError:
+            raise DamagedData(f"the {self.name} data ends too early; copy or make the file again") from None
+        except ValueError as error:
+            raise DamagedData(f"damaged, or not {self.name} data as its name says ({error})") from None
+
+
+def _members(decompressor: Callable[[], Any], stream: BinaryIO) -> Iterator[bytes]:
+    """Read through every member of a file, each with a new object like `bz2.BZ2Decompressor`."""
+    source = b""
+    while True:
+        member = decompressor()
+        while not member.eof:
+            if member.needs_input and not source and not (source := stream.read(_READ_SIZE)):
+                raise EOFError
+            try:
+                piece = member.decompress(source, _READ_SIZE)
+            except Exception as error:  # each library has its own
+                raise ValueError(error) from None
+            source = b""
+            yield piece
+        # Tapes and some archivers pad a member with zeros.
+        source = member.unused_data.lstrip(b"\0")
+        while not source and (more := stream.read(_READ_SIZE)):
+            source = more.lstrip(b"\0")
+        if not source:
+            return
+
+
+def _library(name: str) -> Any:
+    return sys.modules.get(name) or import_module(name)  # quick enough to call for every record
+
+
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_FRAMING = "sengi.formats.framing"
 
 
 def _inflater(gzip: bool) -> Any:
-    from isal import igzip_lib
-
-    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if gzip else igzip_lib.DECOMP_ZLIB)
-
-
-def _deflater(gzip: bool) -> Any:
-    from isal import isal_zlib
-
-    return isal_zlib.compressobj(wbits=31 if gzip else 15)
+    igzip = _library("isal.igzip_lib")
+    return igzip.IgzipDecompressor(igzip.DECOMP_GZIP if gzip else igzip.DECOMP_ZLIB)
 
 
-def _bz2() -> Any:
-    import bz2
-
-    return bz2
+def _zstd_compressor() -> Any:
+    zstd = _library(_ZSTD)
+    return zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: True})
 
 
 CODECS = (
-    Codec("deflate", "DefaultCodec", ".deflate", lambda: _inflater(False), lambda: _deflater(False)),
-    Codec("gzip", "GzipCodec", ".gz", lambda: _inflater(True), lambda: _deflater(True)),
-    Codec("bzip2", "BZip2Codec", ".bz2", lambda: _bz2().BZ2Decompressor(), lambda: _bz2().BZ2Compressor()),
+    Codec(
+        "deflate",
+        "DefaultCodec",
+        ".deflate",
+        partial(_members, lambda: _inflater(gzip=False)),
+        lambda: _library("isal.isal_zlib").compressobj(wbits=15),
+    ),
+    Codec(
+        "gzip",
+        "GzipCodec",
+        ".gz",
+        partial(_members, lambda: _inflater(gzip=True)),
+        lambda: _library("isal.isal_zlib").compressobj(wbits=31),
+    ),
+    Codec(
+        "bzip2",
+        "BZip2Codec",
+        ".bz2",
+        partial(_members, lambda: _library("bz2").BZ2Decompressor()),
+        lambda: _library("bz2").BZ2Compressor(),
+    ),
+    Codec(
+        "zstd",
+        "ZStandardCodec",
+        ".zst",
+        partial(_members, lambda: _library(_ZSTD).ZstdDecompressor()),
+        _zstd_compressor,
+    ),
+    Codec(
+        "xz",
+        "",
+        ".xz",
+        partial(_members, lambda: _library("lzma").LZMADecompressor(memlimit=_XZ_MEMORY)),
+        lambda: _library("lzma").LZMACompressor(),
+    ),
+    Codec(
+        "snappy",
+        "SnappyCodec",
+        ".snappy",
+        lambda stream: _library(_FRAMING).Snappy().decode(stream),
+        lambda: _library(_FRAMING).Snappy(),
+    ),
+    Codec(
+        "lz4",
+        "Lz4Codec",
+        ".lz4",
+        lambda stream: _library(_FRAMING).Lz4().decode(stream),
+        lambda: _library(_FRAMING).Lz4(),
+    ),
 )
+JAVA_PACKAGE = "org.apache.hadoop.io.compress."
 
 
 def codec_of_file(path: str) -> Codec | None:
-    return next((codec for codec in CODECS if path.lower().endswith(codec.extension)), None)
+    path = path.lower()
+    return next((codec for codec in CODECS if path.endswith(codec.extension)), None)
 
 
-def output_codec(conf: Configuration) -> Codec | None:
+def codec_named(name: str) -> Codec | None:
+    """The codec with this name, extension or Hadoop class."""
+    short = name.removeprefix(JAVA_PACKAGE).lower()
+    for codec in CODECS:
+        if short and short in (codec.name, codec.java_class.lower(), f"{codec.name}codec", codec.extension[1:]):
+            return codec
+    return None
+
+
+def output_codec(conf: Configuration, default: str = "") -> Codec | None:
     """The codec for a job's output. Naming one turns compression on, unless that is switched off in so many words."""
-    name = conf.get(properties.OUTPUT_CODEC, "").strip()
+    name = conf.get(properties.OUTPUT_CODEC, "").strip() or default
     if not conf.get_bool(properties.OUTPUT_COMPRESS, bool(name)):
         return None
-    short = name.removeprefix("org.apache.hadoop.io.compress.").lower() or "deflate"
-    for codec in CODECS:
-        if short in (codec.name, codec.java_class.lower(), f"{codec.name}codec", codec.extension[1:]):
-            return codec
+    if codec := codec_named(name or "deflate"):
+        return codec
     known = ", ".join(codec.name for codec in CODECS)
     raise ConfigurationError(f"{properties.OUTPUT_CODEC} is {name!r}; use one of {known}, or its Hadoop class name")
 
 
 class _Decompressing(io.RawIOBase):
-    """Reads through every member of a compressed file, and refuses one that ends early."""
-
-    def __init__(self, stream: BinaryIO, codec: Codec) -> None:
+    def __init__(self, stream: BinaryIO, pieces: Iterator[bytes]) -> None:
         self._stream = stream
-        self._codec = codec
-        self._member = codec.decompressor()
+        self._pieces = filter(None, pieces)
+        self._ready = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while True:
-            if self._member.eof:
-                # Tapes and some archivers pad the last member with zeros.
-                source = self._member.unused_data.lstrip(b"\0")
-                while not source and (more := self._stream.read(_READ_SIZE)):
-                    source = more.lstrip(b"\0")
-                if not source:
-                    return 0
-                self._member = self._codec.decompressor()
-            elif not self._member.needs_input:
-                source = b""
-            elif not (source := self._stream.read(_READ_SIZE)):
-                raise DamagedData(f"the {self._codec.name} data ends too early; copy or make the file again")
-            try:
-                data = self._member.decompress(source, len(buffer))
-            except Exception as error:
-                raise DamagedData(f"damaged, or not {self._codec.name} data as its name says ({error})") from None
-            if data:
-                buffer[: len(data)] = data
-                return len(data)
+        if size := self._ready.readinto(buffer):
+            return size
+        self._ready = io.BytesIO(next(self._pieces, b""))
+        return self._ready.readinto(buffer)
 
     def close(self) -> None:
         self._stream.close()

@@ -14,13 +14,28 @@ Format = TypeVar("Format", InputFormat, OutputFormat)
 InputFormatLike = str | InputFormat | type[InputFormat]
 OutputFormatLike = str | OutputFormat | type[OutputFormat]
 
-# name: (Hadoop's class, "module:class" in this package)
+# name: (Hadoop's class if it has one, "module:class" in this package)
 _INPUTS = {
     "text": ("TextInputFormat", "text:TextInput"),
     "keyvalue": ("KeyValueTextInputFormat", "keyvalue:KeyValueInput"),
     "nline": ("NLineInputFormat", "nline:NLineInput"),
+    "jsonl": ("", "jsonl:JsonLinesInput"),
+    "csv": ("", "csv:CsvInput"),
+    "wholefile": ("WholeFileInputFormat", "wholefile:WholeFileInput"),
+    "parquet": ("ParquetInputFormat", "parquet:ParquetInput"),
+    "sequencefile": ("SequenceFileInputFormat", "sequencefile:SequenceFileInput"),
+    "sequencefile-text": ("SequenceFileAsTextInputFormat", "sequencefile:SequenceFileAsTextInput"),
+    "pairs": ("", "pairs:PairsInput"),
 }
-_OUTPUTS = {"text": ("TextOutputFormat", "text:TextOutput")}
+_OUTPUTS = {
+    "text": ("TextOutputFormat", "text:TextOutput"),
+    "keyvalue": ("", "text:TextOutput"),
+    "jsonl": ("", "jsonl:JsonLinesOutput"),
+    "csv": ("", "csv:CsvOutput"),
+    "parquet": ("ParquetOutputFormat", "parquet:ParquetOutput"),
+    "sequencefile": ("SequenceFileOutputFormat", "sequencefile:SequenceFileOutput"),
+    "pairs": ("", "pairs:PairsOutput"),
+}
 
 
 def input_format(wanted: InputFormatLike | None, conf: Configuration) -> InputFormat:
@@ -37,7 +52,7 @@ def _configured(wanted: object, base: type[Format], known: dict[str, tuple[str, 
     if isinstance(wanted, str):
         short = wanted.strip().rpartition(".")[2].lower()
         for name, (java_class, home) in known.items():
-            if short in (name, java_class.lower()):
+            if short and short in (name, java_class.lower()):
                 module, _, kind = home.partition(":")
                 wanted = getattr(import_module(f"sengi.formats.{module}"), kind)
     made = wanted() if isinstance(wanted, type) else copy(wanted)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, cast
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError, InputError
+from sengi.formats import signatures
 from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.lines import CHUNK_SIZE, Chunk, LineCutter
 
@@ -52,13 +53,20 @@ class TextInput(InputFormat):
         """The record on a line, or `None` to pass over the line."""
         return offset, line
 
+    def describe(self, error: ValueError) -> str:
+        """What to tell the user about a line that `parse` refused."""
+        return str(error)
+
     def records(self, split: Split) -> Iterator[Pair]:
         return chain.from_iterable(self.records_in(split, chunk) for chunk in self.chunks(split))
 
     def chunks(self, split: Split) -> Iterator[Chunk]:
         """The lines that start after the split's start and no later than its end, undecoded."""
         with split.open() as stream:
-            yield from self._chunks(stream, split)
+            for chunk in self._chunks(stream, split):
+                if not chunk.offset:
+                    signatures.refuse_binary(split.path, chunk.buffer[: min(chunk.end, signatures.LONGEST)])
+                yield chunk
 
     def records_in(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
         lines = self._lines(split, chunk)
@@ -81,7 +89,8 @@ class TextInput(InputFormat):
             try:
                 record = self.parse(offset, line)
             except ValueError as error:
-                raise InputError(f"{split.path}, line {self.line_number(split, offset)}: {error}") from error
+                place = f"{split.path}, line {self.line_number(split, offset)}"
+                raise InputError(f"{place}: {self.describe(error)}") from error
             if record is not None:
                 yield record
 
