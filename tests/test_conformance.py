@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-GROUPS = ("conf-", "fs-", "job-", "input-", "output-")
 faults = runpy.run_path(str(HERE / "check-conformance"))["faults"]
 
 
-@pytest.mark.parametrize("case", sorted(name for name in os.listdir(HERE / "conformance") if name.startswith(GROUPS)))
+@pytest.mark.parametrize("case", sorted(os.listdir(HERE / "conformance")))
 def test_case_matches_hadoop(case, conf, tmp_path, monkeypatch):
     shim = tmp_path / "sengi"
     real = f"{shlex.quote(sys.executable)} -m sengi"
@@ -22,6 +21,7 @@ def test_case_matches_hadoop(case, conf, tmp_path, monkeypatch):
         "#!/usr/bin/env bash\n"
         'case "$1" in\n'
         f'run) exec {real} run "$2" {option} "${{@:3}}";;\n'
+        f'jar) exec {real} jar "$2" {option} "${{@:3}}";;\n'
         f'streaming) exec {real} streaming {option} "${{@:2}}";;\n'
         f'*) exec {real} "$@";;\n'
         "esac\n"

@@ -18,8 +18,13 @@ _LISTS = {"-files": properties.CACHE_FILES, "-archives": properties.CACHE_ARCHIV
 _JAVA_ONLY = ("-libjars", "-jt", "-tokenCacheFile")
 
 
-def parse_generic_options(argv: Sequence[str], base: Configuration | None = None) -> tuple[Configuration, list[str]]:
-    """Split a command line into its settings, laid over `base`, and the remaining arguments."""
+def parse_generic_options(
+    argv: Sequence[str], base: Configuration | None = None, leave: Sequence[str] = ()
+) -> tuple[Configuration, list[str]]:
+    """Split a command line into its settings, laid over `base`, and the remaining arguments.
+
+    Options for Java jobs are refused, but for those in `leave`.
+    """
     files: list[str] = []
     defined = Configuration()
     rest: list[str] = []
@@ -27,7 +32,7 @@ def parse_generic_options(argv: Sequence[str], base: Configuration | None = None
     for word in words:
         if word == "--":
             rest.extend(words)
-        elif word in _JAVA_ONLY:
+        elif word in _JAVA_ONLY and word not in leave:
             raise UsageError(f"{word} is for Java jobs; leave it out")
         elif word in ("-D", "-conf", "-fs", *_LISTS):
             value = next(words, None)

@@ -11,6 +11,8 @@ from sengi.errors import UsageError
 _COMMANDS = {
     "run": "run a bundled job, a job file or a module",
     "explain": "say which of a job's functions are compiled, and why not",
+    "streaming": "run programs as mapper and reducer, as Hadoop Streaming does",
+    "jar": "the same, given the path of the Streaming jar",
     "fs": "work with files, as `hadoop fs` does",
 }
 
