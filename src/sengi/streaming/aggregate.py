@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from decimal import Decimal
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, cast
 
 from sengi.context import Context
 from sengi.errors import JobFailed
+from sengi.formats import writables
 from sengi.model import Reducer
 from sengi.streaming.protocols import as_bytes
+from sengi.tasks.steps import brief
+
+_DOUBLE = cast(writables.Writable, writables.named("DoubleWritable"))
+_WHOLE = re.compile(rb"[+-]?[0-9]{1,100}")
+_DECIMAL = re.compile(rb"[+-]?(NaN|Infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?)")
 
 
-def java_double(number: float) -> str:
-    """As Java prints it: `4.0`, `1.25E7`, `5.0E-4`."""
-    if not math.isfinite(number):
-        return str(Decimal(number))  # NaN, Infinity and -Infinity are spelt alike
-    if number == 0 or 1e-3 <= abs(number) < 1e7:
-        return repr(number)
-    mantissa, _, exponent = f"{Decimal(repr(number)).normalize():E}".partition("E")
-    return f"{mantissa if '.' in mantissa else mantissa + '.0'}E{int(exponent)}"
+def _whole(text: bytes) -> int:
+    if not _WHOLE.fullmatch(text):
+        raise ValueError(f"{brief(text)} is not a whole number")
+    return int(text)
+
+
+def _decimal(text: bytes) -> float:
+    if not _DECIMAL.fullmatch(text.strip()):
+        raise ValueError(f"{brief(text)} is not a number")
+    return float(text)
 
 
 def _plain_sum(numbers: Iterable[float]) -> float:
@@ -34,19 +42,19 @@ def _histogram(values: Iterator[bytes]) -> str:
     tally: Counter[bytes] = Counter()
     for value in values:
         item, tab, count = value.rpartition(b"\t")
-        tally[item if tab else value] += int(count) if tab else 1
+        tally[item if tab else value] += _whole(count) if tab else 1
     counts = sorted(tally.values())
     mean = sum(counts) / len(counts)
     deviation = math.sqrt(_plain_sum((count - mean) ** 2 for count in counts) / len(counts))
-    figures = len(counts), counts[0], counts[len(counts) // 2], counts[-1], java_double(mean), java_double(deviation)
+    figures = len(counts), counts[0], counts[len(counts) // 2], counts[-1], _DOUBLE.show(mean), _DOUBLE.show(deviation)
     return "\t".join(map(str, figures))
 
 
 _AGGREGATORS: dict[str, Callable[[Iterator[bytes]], object]] = {
-    "LongValueSum": lambda values: sum(map(int, values)),
-    "LongValueMax": lambda values: max(map(int, values)),
-    "LongValueMin": lambda values: min(map(int, values)),
-    "DoubleValueSum": lambda values: java_double(_plain_sum(map(float, values))),
+    "LongValueSum": lambda values: sum(map(_whole, values)),
+    "LongValueMax": lambda values: max(map(_whole, values)),
+    "LongValueMin": lambda values: min(map(_whole, values)),
+    "DoubleValueSum": lambda values: _DOUBLE.show(_plain_sum(map(_decimal, values))),
     "StringValueMax": max,
     "StringValueMin": min,
     "UniqValueCount": lambda values: len(set(values)),
@@ -60,6 +68,13 @@ class Aggregate(Reducer[bytes, bytes, bytes, bytes]):
         kind, colon, name = as_bytes(key).partition(b":")
         if not colon or kind.lower() not in _BY_LOWER_NAME:
             raise JobFailed(
-                f"aggregate was given the key {key!r}, but needs TYPE:name with TYPE one of {', '.join(_AGGREGATORS)}"
+                f"aggregate was given the key {brief(key)}, but needs TYPE:name "
+                f"with TYPE one of {', '.join(_AGGREGATORS)}"
             )
-        context.write(name, as_bytes(_BY_LOWER_NAME[kind.lower()](values)))
+        try:
+            result = _BY_LOWER_NAME[kind.lower()](values)
+        except ValueError as error:
+            raise JobFailed(
+                f"aggregate failed on the key {brief(key)}: {error}; the mapper must print TYPE:name<TAB>value"
+            ) from None
+        context.write(name, as_bytes(result))

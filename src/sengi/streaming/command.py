@@ -7,20 +7,19 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
 from sengi.formats.base import InputFormat, OutputFormat, Split
-from sengi.formats.keyvalue import KeyValueInput
-from sengi.formats.nline import NLineInput
 from sengi.formats.text import TextInput
 from sengi.shuffle.runs import KeyRange, Segment
-from sengi.streaming import programs
+from sengi.streaming import inputs, programs
 from sengi.streaming.environment import task_environment
 from sengi.streaming.keyfields import KeyOrder, ReadsOrdered, WritesOrdered
 from sengi.streaming.process import Limits, Process
-from sengi.streaming.protocols import Feed, Harvest, ValuesOnly
+from sengi.streaming.protocols import RAW_BYTES, Feed, Harvest, ValuesOnly, protocol_of
 from sengi.streaming.reporter import Reporter
 from sengi.tasks.external import ExternalStep, Tally, Task
 from sengi.tasks.parts import Part
@@ -39,7 +38,8 @@ class Command(ExternalStep):
     """The comparator, in a job whose shuffled keys carry their sort order."""
 
     def __init__(self, command: str | Sequence[str | os.PathLike[str]], env: Mapping[str, str] | None = None) -> None:
-        self.words = programs.split_command(command) if isinstance(command, str) else [os.fspath(w) for w in command]
+        words = programs.split_command(command) if isinstance(command, str) else command
+        self.words = [os.fspath(word) for word in words]
         if not self.words:
             raise ConfigurationError("the command is empty; name a program, such as cat")
         self.env = dict(env or {})
@@ -54,7 +54,7 @@ class Command(ExternalStep):
         Harvest(conf, role)
 
     def map_split(self, task: Task, format: InputFormat, split: Split) -> Tally:
-        source = undecoded(format)
+        source = inputs.for_command(format, protocol_of(task.context.conf, "map", "input") == RAW_BYTES)
         feed = Feed(task.context.conf, source)
 
         def write_records(stdin: BinaryIO) -> int:
@@ -86,21 +86,16 @@ class Command(ExternalStep):
         step = RunningStep(cut, "mapper", task.context, task.place)
         step.title = f"{task.role} {self.__name__}"
         argv = programs.resolve(self.words, self.env.get("PATH"))
-        with Process(title, Limits.of(conf), Reporter(task.context)) as process:
-            process.start(argv, task_environment(task, split) | self.env, feed)
+        with (
+            TemporaryDirectory(prefix="tmp", dir=task.workspace.scratch, ignore_cleanup_errors=True) as temporary,
+            Process(title, Limits.of(conf), Reporter(task.context)) as process,
+        ):
+            process.start(argv, task_environment(task, split, temporary) | self.env, feed)
             output = harvest.format(process.stdout, f"the output of {title}")
             mapping = task.backend.map(
                 step, output, split or Split(task.place.removeprefix("for "), 0, 0, 0), task.sink
             )
             return Tally(process.fed, mapping.compiled, mapping.interpreted)
-
-
-def undecoded(format: InputFormat) -> InputFormat:
-    """The format, giving its lines as bytes if it can."""
-    if isinstance(format, TextInput) and type(format) in (TextInput, KeyValueInput, NLineInput):
-        format = copy.copy(format)
-        format.binary = True
-    return format
 
 
 def _copy_lines(format: TextInput, split: Split, stdin: BinaryIO) -> int:

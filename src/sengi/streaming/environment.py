@@ -11,8 +11,10 @@ from sengi.formats.base import Split
 from sengi.storage import scheme_of
 from sengi.tasks.external import Task
 
+_LONGEST_VARIABLE = 1 << 17  # Linux starts no program that has a longer one
 
-def task_environment(task: Task, split: Split | None) -> dict[str, str]:
+
+def task_environment(task: Task, split: Split | None, temporary: str) -> dict[str, str]:
     conf = task.context.conf
     own = _task_properties(task, split)
     older = {old: own[new] for old, new in properties.DEPRECATED.items() if new in own}
@@ -21,8 +23,11 @@ def task_environment(task: Task, split: Split | None) -> dict[str, str]:
     variables = {
         re.sub("[^A-Za-z0-9]", "_", name): value[: limit if limit >= 0 else None] for name, value in settings.items()
     }
-    # What a command leaves in TMPDIR goes with the job's own scratch files.
-    return {**os.environ, **variables, "HADOOP_ROOT_LOGGER": "", "PWD": os.getcwd(), "TMPDIR": task.workspace.scratch}
+    # The list of inputs, once a shell has expanded it, is often too long. Cut short, it would mislead.
+    variables = {
+        name: value for name, value in variables.items() if len(os.fsencode(f"{name}={value}")) < _LONGEST_VARIABLE
+    }
+    return {**os.environ, **variables, "HADOOP_ROOT_LOGGER": "", "PWD": os.getcwd(), "TMPDIR": temporary}
 
 
 def _task_properties(task: Task, split: Split | None) -> dict[str, str]:

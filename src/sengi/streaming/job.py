@@ -19,7 +19,8 @@ from sengi.formats.text import TextInput, TextOutput
 from sengi.job import Job, Path
 from sengi.model import Mapper, Reducer
 from sengi.streaming import keyfields
-from sengi.streaming.command import Command, undecoded
+from sengi.streaming.command import Command
+from sengi.streaming.inputs import undecoded
 from sengi.streaming.keyfields import KeyFieldPartitioner, KeyOrder, ReadsOrdered, WritesOrdered
 from sengi.streaming.protocols import RAW_BYTES, protocol_of
 from sengi.tasks.plan import StepLike
@@ -49,7 +50,7 @@ def streaming_job(
         conf[properties.REDUCES] = 0
     if not conf.get_int(properties.REDUCES, 1):
         combiner = reducer = None
-    elif reducer and reducer.lower() == "aggregate":
+    elif reducer and _is_aggregate(reducer):
         combiner = None
     source = undecoded(registry.input_format(input_format, conf))
     order = _order(conf)
@@ -85,6 +86,10 @@ def _is_class(given: str, name: str) -> bool:
     return given == name or (given.startswith("org.apache.hadoop.") and given.endswith(f".{name}"))
 
 
+def _is_aggregate(given: str) -> bool:
+    return given.lower() == "aggregate" or _is_class(given, "ValueAggregatorReducer")
+
+
 def _java_step(given: str | None, role: str, conf: Configuration, source: InputFormat) -> StepLike | None:
     is_mapper = role == "mapper"
     if given is None or _is_class(given, "IdentityMapper" if is_mapper else "IdentityReducer"):
@@ -93,7 +98,7 @@ def _java_step(given: str | None, role: str, conf: Configuration, source: InputF
         from sengi.streaming.field_selection import FieldSelection
 
         return FieldSelection(conf, "map" if is_mapper else "reduce", is_mapper and type(source) is TextInput)
-    if role == "reducer" and (given.lower() == "aggregate" or _is_class(given, "ValueAggregatorReducer")):
+    if role == "reducer" and _is_aggregate(given):
         from sengi.streaming.aggregate import Aggregate
 
         return Aggregate()

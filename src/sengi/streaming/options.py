@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import pathlib
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -20,8 +21,9 @@ from sengi.streaming.programs import split_command
 log = logging.getLogger("sengi.streaming")
 
 _LISTS = ("input", "file", "cmdenv", "jobconf", "cacheFile", "cacheArchive")
+_ROLES = ("mapper", "combiner", "reducer")
 _SINGLES = (
-    *("output", "mapper", "combiner", "reducer", "numReduceTasks", "partitioner", "io"),
+    *("output", *_ROLES, "numReduceTasks", "partitioner", "io"),
     *("inputformat", "outputformat", "inputreader", "libjars", "jt", "mapdebug", "reducedebug"),
 )
 _FLAGS = ("lazyOutput", "background", "verbose", "debug", "help", "info")
@@ -63,10 +65,12 @@ def job_for(conf: Configuration, options: Options) -> Job:
             log.warning("-%s has no effect in Sengi", name)
         elif name in _SINGLES and len(set(values)) > 1:
             log.warning("-%s is given more than once; as on Hadoop, only the first counts", name)
+        if name in _ROLES and _loses_backslash(values[0]):
+            log.warning("-%s: a backslash escapes the next character, unlike on Hadoop; put it in '' to keep it", name)
 
     conf = _with_settings(conf, options, single)
     shipped = options.get("file", [])
-    mapper, combiner, reducer = (_as_shipped(single.get(role), shipped) for role in ("mapper", "combiner", "reducer"))
+    mapper, combiner, reducer = (_as_shipped(single.get(role), shipped) for role in _ROLES)
     return streaming_job(
         conf,
         input=options["input"],
@@ -133,6 +137,11 @@ def _as_shipped(command: str | None, shipped: Sequence[str]) -> str | None:
     if words and os.path.dirname(words[0]) and words[0] in shipped:
         return shlex.join([os.path.basename(words[0]), *words[1:]])
     return command
+
+
+def _loses_backslash(command: str) -> bool:
+    """Other than one before a space or a quote, which no job that worked on Hadoop has."""
+    return len(re.findall(r"""\\(?![ '"])""", command)) > "".join(split_command(command)).count("\\")
 
 
 def _unknown(word: str) -> str:

@@ -28,6 +28,8 @@ EXIT_IS_FAILURE = "stream.non.zero.exit.is.failure"
 _PIPE_SIZE = 1 << 20
 _BUFFER_SIZE = 1 << 16
 _PATIENCE_MS = 50  # between looks at the clock, and at whether the task has ended
+_NAP_SECONDS = 0.002  # lets a large pipe fill or empty; else each small write or read by the command would wake Sengi
+_PROMPT_WAKINGS = 16  # with no nap before them, which is all that a small task needs
 
 # The guard leads the command's process group, and kills it when its own stdin closes: that happens however Sengi's
 # process ends. Some commands, `timeout` for one, start a group of their own, so it kills that too.
@@ -54,6 +56,8 @@ class Process(ExitStack):
         self._poll = select.poll()
         self._last_heard = time.monotonic()
         self._has_ended = False
+        self._is_drained = False
+        self._wakings = 0
         self.stdout = cast(BinaryIO, io.BufferedReader(_Reader(self._read), _BUFFER_SIZE))
         """Reaching its end means that the command succeeded, and that all its input could be read."""
 
@@ -69,7 +73,7 @@ class Process(ExitStack):
         self._errors = self.enter_context(cast(io.FileIO, self._child.stderr))
         self._poll.register(self._output, select.POLLIN)
         self._poll.register(self._errors, select.POLLIN)
-        _enlarge(self._output.fileno())
+        self._is_roomy = _enlarge(self._output.fileno())
         self._stdin = _Stdin(cast(io.FileIO, self._child.stdin))
         self.callback(self._stdin.abandon)
         self._feeding = feeder.submit(self._stdin.run, feed)
@@ -82,8 +86,13 @@ class Process(ExitStack):
     def _read(self, buffer: memoryview) -> int:
         self._last_heard = time.monotonic()  # the time that Sengi took over the last records is not the command's
         while not self._has_ended:
+            self._wakings += 1
+            if self._is_roomy and self._is_drained and self._wakings > _PROMPT_WAKINGS:
+                time.sleep(_NAP_SECONDS)
+            self._is_drained = True
             if self._output.fileno() in self._listen(_PATIENCE_MS):
                 if size := self._output.readinto(buffer):
+                    self._is_drained = size < len(buffer)
                     return size
                 self._finish()
         return 0
@@ -93,6 +102,7 @@ class Process(ExitStack):
         ready = [descriptor for descriptor, _ in self._poll.poll(milliseconds)]
         if self._errors.fileno() in ready:
             self._reporter.take(data := self._errors.read(_BUFFER_SIZE))
+            self._is_drained &= len(data) < _BUFFER_SIZE // 2
             if not data:
                 self._poll.unregister(self._errors)
         now = time.monotonic()
@@ -180,7 +190,7 @@ class _Stdin(io.RawIOBase):
                 self._is_read = False
             except BlockingIOError:
                 if self._is_roomy:
-                    time.sleep(0.002)  # or every small read by the command would wake this thread
+                    time.sleep(_NAP_SECONDS)
                 self._poll.poll(_PATIENCE_MS)
         self._waiting_since = None
         if self._is_abandoned:

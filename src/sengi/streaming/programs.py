@@ -12,15 +12,20 @@ from collections.abc import Sequence
 from sengi.errors import ConfigurationError
 
 _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+_IDLE_ESCAPE = r"^\\[\w.,:/^+=@%-]"
 _SHELL_OPERATOR = r"(?<!\S)(?:(?:\|\|?|&&|;|<)(?!\S)|\d?>)"
 _JAVA_CLASS = r"([a-z_]\w*\.)+[A-Z][\w$]{2,}"
 _HEAD_SIZE = 512
+_INTERPRETERS = {".py": "python3", ".pl": "perl", ".rb": "ruby", ".r": "Rscript", ".awk": "awk -f", ".js": "node"}
 
 
 def split_command(line: str) -> list[str]:
-    """The words of a command, by POSIX quoting rules and with no expansion."""
+    r"""The words of a command, by POSIX quoting rules and with no expansion.
+
+    A backslash that has nothing to protect stays, as it does on Hadoop: `sed s/\t/,/` means a tab.
+    """
     try:
-        words = shlex.split(line)
+        words = shlex.split(re.sub(_QUOTED, lambda found: re.sub(_IDLE_ESCAPE, r"\\\g<0>", found[0]), line))
     except ValueError as error:
         raise ConfigurationError(f"cannot split the command {line} into words: {str(error).lower()}") from None
     if operator := re.search(_SHELL_OPERATOR, re.sub(_QUOTED, "_", line)):
@@ -54,7 +59,14 @@ def _interpreter(program: str) -> list[str]:
         return []
     if head.startswith(b"#!") and (line := head.splitlines()[0][2:].strip()):
         return [os.fsdecode(word) for word in line.split(maxsplit=1)]
-    return [] if b"\0" in head else ["/bin/sh"]
+    if b"\0" in head:
+        return []
+    name = os.path.basename(program)
+    if likely := _INTERPRETERS.get(os.path.splitext(name)[1].lower()):
+        raise ConfigurationError(
+            f"{name} does not start with a #! line, so sh would run it; add one, or write '{likely} {name}'"
+        )
+    return ["/bin/sh"]
 
 
 def _not_found(name: str) -> str:

@@ -8,9 +8,11 @@ from typing import Any, BinaryIO
 
 from sengi import properties
 from sengi.errors import InputError
+from sengi.formats import writables
 from sengi.formats.base import OutputFormat, Pair
 
 _LENGTH = struct.Struct(">i")
+_TEXT = writables.text("surrogateescape")
 
 
 class RawBytesOutput(OutputFormat):
@@ -23,21 +25,11 @@ class RawBytesOutput(OutputFormat):
         return b"".join(_LENGTH.pack(len(data)) + data for data in (self._serialise(key), self._serialise(value)))
 
     def _serialise(self, item: Any) -> bytes:
-        if item is None:
-            return b""
         if isinstance(item, bytes) and not self._bytes_are_text:
             return item
-        if isinstance(item, bytes | str):
-            text = item if isinstance(item, bytes) else item.encode("utf-8", "surrogateescape")
-            return _size(len(text)) + text
-        if isinstance(item, int | float):
-            return struct.pack(">?" if isinstance(item, bool) else ">q" if isinstance(item, int) else ">d", item)
+        if writable := _TEXT if isinstance(item, bytes) else writables.for_value(item):
+            return writable.encode(item)
         raise TypeError(f"rawbytes cannot carry a {type(item).__name__}; write bytes, text or a number")
-
-
-def _size(size: int) -> bytes:
-    body = size.to_bytes((size.bit_length() + 7) // 8, "big")
-    return bytes([size]) if size < 128 else bytes([144 - len(body)]) + body
 
 
 def read_pairs(stream: BinaryIO, limit: int, source: str) -> Iterator[Pair]:
