@@ -47,8 +47,15 @@ def sengi_fs(*arguments: str, prints: bool = False) -> Program:
 
 
 def sengi_streaming(mapper: str, reducer: str) -> Program:
-    scripts = ("-mapper", script(mapper), "-reducer", script(reducer))
-    return Program("sengi", (*SENGI, "streaming", "-input", "{input}", "-output", "{output}", *scripts))
+    return Program("sengi", (*SENGI, "streaming", *streaming_options(mapper, reducer)))
+
+
+def hadoop_streaming(mapper: str, reducer: str) -> Program:
+    return java("Streaming", *streaming_options(mapper, reducer))
+
+
+def streaming_options(mapper: str, reducer: str) -> tuple[str, ...]:
+    return "-input", "{input}", "-output", "{output}", "-mapper", script(mapper), "-reducer", script(reducer)
 
 
 def pipeline(mapper: str, reducer: str) -> Program:
@@ -72,8 +79,12 @@ def queries(engine: str) -> dict[str, str]:
 
 
 def hadoop(main_class: str, prints: bool = False) -> Program:
+    return java(main_class, "{input}", "{output}", prints=prints)
+
+
+def java(main_class: str, *arguments: str, prints: bool = False) -> Program:
     classpath = os.pathsep.join(["{data}/hadoop/classes", "{data}/hadoop/jars/*"])
-    return Program("hadoop", ("java", "-cp", classpath, main_class, "{input}", "{output}"), prints, build_hadoop_jobs)
+    return Program("hadoop", ("java", "-cp", classpath, main_class, *arguments), prints, build_hadoop_jobs)
 
 
 @cache

@@ -12,6 +12,7 @@ from benchmarks.programs import (
     PYSPARK,
     Program,
     hadoop,
+    hadoop_streaming,
     pipeline,
     sengi_fs,
     sengi_run,
@@ -80,7 +81,8 @@ def catalogue(size: int, slow_size: int) -> dict[str, list[Workload]]:
         return Workload(name, replace(dataset, size=10 * size), program, [tenth])
 
     def streaming(name: str, dataset: Dataset, *scripts: str) -> Workload:
-        return Workload(name, dataset, sengi_streaming(*scripts), [Peer(pipeline(*scripts), 1)])
+        peers = [Peer(hadoop_streaming(*scripts), 3), Peer(pipeline(*scripts), 1)]
+        return Workload(name, dataset, sengi_streaming(*scripts), peers)
 
     every_peer = [*sql_peers("wordcount", 1), Peer(hadoop("WordCount"), 1), Peer(PYSPARK, 1)]
     compiler_off = Peer(sengi_run("hash_clients", "sengi.compile=off", name="sengi-off"), 1 / 1.05)

@@ -12,7 +12,7 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 final class LocalJob {
   private LocalJob() {}
 
-  static Job create(String[] args, Class<? extends Mapper<?, ?, ?, ?>> mapper, Class<?> mapValue) throws IOException {
+  static Configuration tuned() {
     Configuration conf = new Configuration();
     // By default the local runner uses one core, and the client notices the end of a job seconds late.
     conf.setInt("mapreduce.local.map.tasks.maximum", Runtime.getRuntime().availableProcessors());
@@ -21,8 +21,11 @@ final class LocalJob {
     // The harness deletes the working directory after each run.
     conf.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     conf.set("mapreduce.jobtracker.staging.root.dir", "${hadoop.tmp.dir}/staging");
+    return conf;
+  }
 
-    Job job = Job.getInstance(conf);
+  static Job create(String[] args, Class<? extends Mapper<?, ?, ?, ?>> mapper, Class<?> mapValue) throws IOException {
+    Job job = Job.getInstance(tuned());
     job.setMapperClass(mapper);
     job.setMapOutputKeyClass(Text.class);
     job.setMapOutputValueClass(mapValue);

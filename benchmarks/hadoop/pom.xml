@@ -10,5 +10,10 @@
       <artifactId>hadoop-client</artifactId>
       <version>3.5.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-streaming</artifactId>
+      <version>3.4.2</version>
+    </dependency>
   </dependencies>
 </project>
