@@ -2,8 +2,8 @@ import gzip
 from pathlib import Path
 
 import pytest
-from format_helpers import read, read_bytes, records_by_split
-from hypothesis import HealthCheck, given, settings
+from format_helpers import in_one_folder, read, read_bytes, records_by_split
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sengi import ConfigurationError, Job, JobFailed
@@ -57,7 +57,7 @@ def test_nline_failure_names_the_line_in_the_file(conf):
         job.run()
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@in_one_folder
 @given(
     st.text("aé\n\r", max_size=30), st.integers(1, 4), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans()
 )

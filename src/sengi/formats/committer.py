@@ -53,8 +53,10 @@ class Committer:
     def _publish(self, staging: str, bin_: str) -> None:
         if self._mark_success:
             open(os.path.join(staging, SUCCESS), "wb").close()
+        for name in (*os.listdir(staging), ""):
+            _flush_to_disk(os.path.join(staging, name))
         self._check_vacant()
-        replacing = os.path.lexists(self._output)
+        replacing = self._overwrite and os.path.lexists(self._output)
         if replacing:
             os.rename(self._output, bin_)
         try:
@@ -65,6 +67,7 @@ class Committer:
             if replacing:
                 os.rename(bin_, self._output)
             raise
+        _flush_to_disk(os.path.dirname(self._output))
 
     def _check_vacant(self) -> None:
         output = self._output
@@ -81,6 +84,18 @@ class Committer:
         for name in os.listdir(output):
             if not _JOB_FILE.fullmatch(name) or os.path.isdir(os.path.join(output, name)):
                 raise SengiError(f"will not overwrite {output}: it holds {name}, which is not job output")
+
+
+def _flush_to_disk(path: str) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        if not os.path.isdir(path):  # Windows and some network file systems cannot flush a folder
+            raise
 
 
 def _missing_folders(folder: str) -> list[str]:

@@ -28,7 +28,7 @@ def check_signature(stream: BinaryIO, path: str, name: str, signature: bytes) ->
     """Read past the bytes that every file in the format `name` starts with."""
     head = stream.read(signatures.LONGEST)
     if not head.startswith(signature):
-        signatures.refuse_binary(path, head)
+        signatures.refuse_other_format(path, head)
         found = f"it starts with {head!r}" if head else "it is empty"
         raise InputError(f"{path} is not in the {name} format: {found}. Name the format that it was written in")
     stream.seek(len(signature))

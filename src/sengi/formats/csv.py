@@ -135,9 +135,9 @@ class CsvInput(InputFormat):
 
     def _wrong_width(self, split: Split, offset: int, width: int, first: _Row) -> InputError:
         problem = (
-            f"{width} fields, but {self._line(split, first[0])} has {len(first[1])}. Quote any field that holds "
-            f"{self.dialect.delimiter!r}, pass over a title with -D {SKIP_ROWS}=N, or name the file's dialect with "
-            f"-D {INPUT_PREFIX}delimiter, .quote, .escape or .skipinitialspace"
+            f"{width} field{'s' * (width > 1)}, but {self._line(split, first[0])} has {len(first[1])}. Quote any field "
+            f"that holds {self.dialect.delimiter!r}, pass over a title with -D {SKIP_ROWS}=N, or name the file's "
+            f"dialect with -D {INPUT_PREFIX}delimiter, .quote, .escape or .skipinitialspace"
         )
         return self._error(split, offset, problem)
 
@@ -165,7 +165,7 @@ class CsvOutput(OutputFormat):
         names: list[str] = []
 
         def write(key: Any, value: Any) -> None:
-            if not (row := to_row(key, value)):
+            if not (row := to_row(key, tuple(value) if type(value) is list else value)):
                 return
             if not names:
                 names.extend(row)
@@ -174,7 +174,12 @@ class CsvOutput(OutputFormat):
             fields = row.values() if list(row) == names else _arranged(row, names)
             if not _AS_THEY_ARE.issuperset(map(type, fields)):
                 fields = [item.decode("utf-8", "surrogateescape") if type(item) is bytes else item for item in fields]
-            put_row(fields)
+            try:
+                put_row(fields)
+            except csv.Error:
+                raise ValueError(
+                    f"{row!r:.100} cannot be written without quotes; set {OUTPUT_PREFIX}quote or {OUTPUT_PREFIX}escape"
+                ) from None
 
         yield write
 

@@ -19,7 +19,7 @@ class JsonLinesInput(TextInput):
             return None
         return offset, json.loads(line)
 
-    def describe(self, error: ValueError) -> str:
+    def describe(self, error: Exception) -> str:
         if not isinstance(error, json.JSONDecodeError):
             return str(error)
         return (

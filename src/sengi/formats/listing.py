@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from sengi import properties, storage
 from sengi.configuration import Configuration
@@ -39,6 +40,22 @@ def list_files(source: str | os.PathLike[str], conf: Configuration) -> Iterator[
                 yield from _files_in(absolute, conf) if match.is_folder else [absolute]
         except OSError as error:
             raise InputError(f"cannot list {error.filename or item}: {error.strerror or error}") from error
+
+
+@contextmanager
+def unchanged(paths: Iterable[str]) -> Iterator[None]:
+    """Fail at the end of the block if a file is not as it was at the start: tasks may have read parts of each."""
+    before = {path: _version(path) for path in paths}
+    yield
+    for path, version in before.items():
+        if (now := _version(path)) != version:
+            what = "changed" if now else "was removed"
+            raise InputError(f"the input {path} {what} while the job ran; run the job again, on a copy if it is in use")
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    status = storage.filesystem(path).status(path)
+    return status and (status.size, status.size and status.modified_ns)  # a pipe has no size, and its time moves
 
 
 def _files_in(folder: FileStatus, conf: Configuration) -> Iterator[FileStatus]:

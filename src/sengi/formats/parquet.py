@@ -43,7 +43,9 @@ class ParquetInput(ContainerInput):
         check_signature(stream, split.path, "parquet", b"PAR1")
         place, first_row = "footer", 0
         try:
-            file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            file = pyarrow.parquet.ParquetFile(
+                stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            )
             self._check_columns(split, file.schema_arrow.names)
             for index in range(file.num_row_groups):
                 place, group = f"row group {index}", file.metadata.row_group(index)
@@ -125,7 +127,9 @@ class _Part:
             table = pyarrow.table([self._column(field.name, field.type) for field in self._schema], schema=self._schema)
         if not self._file:
             self._schema = table.schema
-            self._file = pyarrow.parquet.ParquetWriter(self._stream, table.schema, compression=self._compression)
+            self._file = pyarrow.parquet.ParquetWriter(
+                self._stream, table.schema, compression=self._compression, write_page_checksum=True
+            )
         self._file.write_table(table)
         self._rows, self._size = [], 0
 

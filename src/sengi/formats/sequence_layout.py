@@ -103,9 +103,8 @@ class Reader:
         while (position := self._stream.tell()) < self._end:
             self.position = position
             self._check_mark(b"")
-            if self._stream.tell() < self._end:
-                count = self._take_vint()
-                yield from zip(self._take_items(count), self._take_items(count), strict=True)
+            count = self._take_vint()
+            yield from zip(self._take_items(count), self._take_items(count), strict=True)
 
     def _take_items(self, count: int) -> Iterator[bytes]:
         """A block's keys or its values: a buffer of lengths, then one of the items."""

@@ -72,11 +72,11 @@ class SequenceFileAsTextInput(SequenceFileInput):
         return lambda data: show(decode(data))
 
 
-def text_lines(path: str, size: int) -> Iterator[bytes]:
+def text_lines(stream: BinaryIO, path: str, size: int) -> Iterator[bytes]:
     """The lines that `fs -text` prints for a SequenceFile."""
     format = SequenceFileAsTextInput()
     format.errors = "surrogateescape"
-    for key, value in format.records(Split(path, 0, size, size)):
+    for key, value in format.read(stream, Split(path, 0, size, size)):
         yield f"{key}\t{value}\n".encode("utf-8", "surrogateescape")
 
 

@@ -53,7 +53,7 @@ class TextInput(InputFormat):
         """The record on a line, or `None` to pass over the line."""
         return offset, line
 
-    def describe(self, error: ValueError) -> str:
+    def describe(self, error: Exception) -> str:
         """What to tell the user about a line that `parse` refused."""
         return str(error)
 
@@ -65,7 +65,7 @@ class TextInput(InputFormat):
         with split.open() as stream:
             for chunk in self._chunks(stream, split):
                 if not chunk.offset:
-                    signatures.refuse_binary(split.path, chunk.buffer[: min(chunk.end, signatures.LONGEST)])
+                    signatures.require_text(split.path, chunk.buffer[: min(chunk.end, signatures.LONGEST)])
                 yield chunk
 
     def records_in(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
@@ -88,7 +88,7 @@ class TextInput(InputFormat):
         for offset, line in lines:
             try:
                 record = self.parse(offset, line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 place = f"{split.path}, line {self.line_number(split, offset)}"
                 raise InputError(f"{place}: {self.describe(error)}") from error
             if record is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from array import array
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -111,7 +112,7 @@ def _show_double(number: float) -> str:
 
 def _show_float(number: float) -> str:
     if math.isfinite(number):
-        number = float(_shortest(number, lambda spelt: struct.unpack("f", struct.pack("f", float(spelt)))[0]))
+        number = float(_shortest(number, lambda spelt: array("f", [float(spelt)])[0]))
     return _show_double(number)
 
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import BinaryIO
 
 from sengi.cli.fs.command import NO_EFFECT, Command
-from sengi.cli.fs.paths import Item
+from sengi.cli.fs.paths import Item, PathError
 from sengi.cli.fs.shell import Shell
 from sengi.errors import UsageError
 from sengi.storage.streams import transfer
 
 _GLIMPSE = 1024
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def cat(shell: Shell, operands: list[str]) -> None:
@@ -32,18 +30,21 @@ def text(shell: Shell, operands: list[str]) -> None:
 
 
 def _print_text(item: Item) -> None:
-    with item.open() as stream:
-        transfer(_decoded(stream, item.status.name), sys.stdout.buffer)
-
-
-def _decoded(stream: BinaryIO, name: str) -> BinaryIO:
     """The first bytes say what a file is, and failing that its extension."""
-    from sengi.formats.codecs import codec_of_file
+    from sengi.formats import codecs, signatures
 
-    start = stream.read(4)
-    stream.seek(0)
-    codec = codec_of_file(".gz" if start.startswith(_GZIP_MAGIC) else name)
-    return codec.reader(stream) if codec and start else stream
+    with item.open() as stream:
+        start = stream.read(signatures.LONGEST)
+        stream.seek(0)
+        if (format := signatures.format_of(start)) == "sequencefile":
+            from sengi.formats.sequencefile import text_lines
+
+            sys.stdout.buffer.writelines(text_lines(stream, item.place.path, item.status.size))
+        elif format:
+            raise PathError(item, f"Is in the {format} format, which only a job can read")
+        else:
+            codec = codecs.codec_of_file(signatures.compressed_extension(start) or item.status.name)
+            transfer(codec.reader(stream) if codec and start else stream, sys.stdout.buffer)
 
 
 def head(shell: Shell, operands: list[str]) -> None:
