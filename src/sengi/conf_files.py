@@ -1,18 +1,22 @@
 """Hadoop's XML configuration files."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 from xml.etree import ElementInclude, ElementTree
 
+from sengi import storage
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
 from sengi.properties import current_name
+
+_MAX_SIZE = 4 << 20
 
 
 def load_files(conf: Configuration, paths: Iterable[str]) -> None:
     """Apply the files in order. A property that one marks final is not changed by a later one."""
     final: set[str] = set()
     for path in paths:
-        for name, value, is_final in _properties(path):
+        for name, value, is_final in _properties(storage.resolve(path, Configuration())):
             if name not in final and value is not None:
                 conf[name] = value
             if is_final:
@@ -21,8 +25,8 @@ def load_files(conf: Configuration, paths: Iterable[str]) -> None:
 
 def _properties(path: str) -> Iterator[tuple[str, str | None, bool]]:
     try:
-        root = ElementTree.parse(path).getroot()
-        ElementInclude.include(root, base_url=path)
+        root = _load(path, "xml")
+        ElementInclude.include(root, _load, base_url=path)
     except (OSError, SyntaxError, ValueError, LookupError) as error:
         raise ConfigurationError(f"cannot read the configuration file {path}: {error}") from None
     if root.tag != "configuration":
@@ -32,3 +36,11 @@ def _properties(path: str) -> Iterator[tuple[str, str | None, bool]]:
         if not name or not name.strip():
             raise ConfigurationError(f"{path}: property number {number} needs a <name>")
         yield current_name(name), value, (final or "").strip().lower() == "true"
+
+
+def _load(href: str, parse: str, encoding: str | None = None) -> Any:
+    with storage.filesystem(href).open(href) as stream:
+        data = stream.read(_MAX_SIZE + 1)
+    if len(data) > _MAX_SIZE:
+        raise ValueError(f"{href} is over the limit of {_MAX_SIZE >> 20} MiB; ship data with -files instead")
+    return ElementTree.fromstring(data) if parse == "xml" else data.decode(encoding or "utf-8")

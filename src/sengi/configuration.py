@@ -18,6 +18,9 @@ _MAX_REFERENCES = 1000  # expansions of one value; only a cycle or an expansion 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "0": "\0", "\\": "\\"}
 
+lookups: set[tuple[str, str | None]] = set()
+"""Each name that this process or its workers have asked for, with the unexpanded value that was found."""
+
 
 class Configuration(MutableMapping[str, Any]):
     """Properties by name. Values are stored as text, and a deprecated name is the same setting as its new name."""
@@ -30,8 +33,9 @@ class Configuration(MutableMapping[str, Any]):
             self.update(values)
 
     def __getitem__(self, name: str) -> str:
-        name = current_name(name)
-        return self._expand(self._values[name], name)
+        if (value := self._look_up(name)) is None:
+            raise KeyError(f"{name} is not set; give it with -D {name}=VALUE")
+        return self._expand(value, name)
 
     def __setitem__(self, name: str, value: object) -> None:
         if value is None:
@@ -46,7 +50,7 @@ class Configuration(MutableMapping[str, Any]):
         del self._values[current_name(name)]
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and current_name(name) in self._values
+        return isinstance(name, str) and self._look_up(name) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -63,6 +67,10 @@ class Configuration(MutableMapping[str, Any]):
     def overlay(self, other: Configuration) -> None:
         """Take every property of `other`, with its references still unexpanded."""
         self._values.update(other._values)
+
+    def unexpanded(self) -> dict[str, str]:
+        """Every property as it was written. This does not count as looking them up."""
+        return self._values.copy()
 
     @overload
     def get(self, name: str) -> str | None: ...
@@ -119,6 +127,11 @@ class Configuration(MutableMapping[str, Any]):
         text = self.get(name, default)
         return re.sub(escape, lambda found: _unescape(found[1]), text) if "\\" in text else text
 
+    def _look_up(self, name: str) -> str | None:
+        name = current_name(name)
+        lookups.add((name, value := self._values.get(name)))
+        return value
+
     def _parse(self, name: str, default: D, parse: Callable[[str], T], wanted: str) -> T | D:
         if name not in self:
             return default
@@ -133,7 +146,7 @@ class Configuration(MutableMapping[str, Any]):
         """Replace references, innermost first. One that is unknown, or names its own property, stays as written."""
         position = expansions = 0
         while "${" in text and (found := re.compile(_REFERENCE).search(text, position)):
-            value = None if current_name(found[1]) == owner else self._referent(found[1])
+            value = self._referent(found[1])
             if value is None or found[0] in value:
                 position = found.end()
                 continue
@@ -153,7 +166,7 @@ class Configuration(MutableMapping[str, Any]):
             import getpass
 
             return {"user.name": getpass.getuser(), "user.home": os.path.expanduser("~"), "user.dir": os.getcwd()}[name]
-        return self._values.get(current_name(name))
+        return self._look_up(name)
 
 
 def _parse_int(text: str) -> int:

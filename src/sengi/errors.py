@@ -21,6 +21,13 @@ class JobFailed(SengiError):
     """The job stopped and wrote no output. `__cause__` is the exception that stopped it."""
 
 
+def unforeseen(error: BaseException) -> JobFailed:
+    """The failure for an exception that nothing nearer to it could explain, with its whole traceback."""
+    import traceback
+
+    return JobFailed("the job failed\n" + "".join(traceback.format_exception(error)).rstrip())
+
+
 class NotFoldable(BaseException):
     """A task met a value that cannot be folded, after others had been. The job starts again without folding.
 

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -15,17 +15,18 @@ from sengi import properties, storage
 from sengi.configuration import Configuration
 from sengi.counters import Counters
 from sengi.engines import engine_for
-from sengi.errors import ConfigurationError, JobFailed, NotFoldable, SengiError
+from sengi.errors import ConfigurationError, JobFailed, NotFoldable, SengiError, unforeseen
 from sengi.formats import listing, registry
 from sengi.formats.base import OutputFormat, Pair, Split
 from sengi.formats.codecs import codec_of_file
 from sengi.formats.committer import Committer
 from sengi.formats.registry import InputFormatLike, OutputFormatLike
 from sengi.model import Mapper, Reducer
+from sengi.signals import orderly_stop
 from sengi.tasks import partitioning
 from sengi.tasks.external import ExternalStep
 from sengi.tasks.plan import MapTask, Plan, Source, StepLike
-from sengi.tasks.steps import check_step, name_of
+from sengi.tasks.steps import brief, check_step, name_of
 
 log = logging.getLogger("sengi.job")
 
@@ -117,6 +118,8 @@ class Job:
             raise
         except SengiError as error:
             raise JobFailed(str(error)) from error
+        except Exception as error:
+            raise unforeseen(error) from error
 
     def plan(self) -> tuple[Plan, list[MapTask]]:
         """Check the job and list its input. The plan's `staging` is the output itself, until `run` replaces it."""
@@ -156,7 +159,12 @@ class Job:
         inputs = [task.split.path for task in tasks]
         overwrite = self.overwrite or plan.conf.get_bool(properties.OVERWRITE, False)
         committer = Committer(output, inputs, overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
-        with committer.staging() as staging, _working_folder(plan.conf) as folder:
+        with (
+            orderly_stop() as raise_if_stopped,
+            committer.staging() as staging,
+            listing.unchanged(inputs),
+            _working_folder(plan.conf) as folder,
+        ):
             plan = plan._replace(staging=staging, folder=folder)
             with plan.in_folder():
                 self._check_external_steps(plan)
@@ -168,6 +176,7 @@ class Job:
             except NotFoldable:
                 log.info("Some values are not small integers, so the job starts again without folding them")
                 counters = engine.run(plan._replace(may_fold=False), tasks)
+            raise_if_stopped()
         log.info("Job %s completed successfully in %.2f s", self.name, time.monotonic() - started)
         log.info("%s", counters.report())
         return JobResult(counters, output, plan.output_format, plan.conf.get(properties.OUTPUT_BASENAME, "part"))
@@ -179,8 +188,11 @@ class Job:
             raise ConfigurationError(f"{properties.TASK_MEMORY} is {memory}, but must be from 1 to 2047")
         if not re.fullmatch(r"[^/\\]+", basename := conf.get(properties.OUTPUT_BASENAME, "part")):
             raise ConfigurationError(f"{properties.OUTPUT_BASENAME} is {basename!r}, but must be a plain file name")
-        if not os.fspath(self.output):
-            raise ConfigurationError("the output path is empty")
+        if not isinstance(self.output, str | os.PathLike) or not os.fspath(self.output):
+            raise ConfigurationError(f"the output is {self.output!r}, but must be the path of a folder")
+        for role, function in (("partitioner", self.partitioner), ("group_by", self.group_by)):
+            if function is not None and not callable(function):
+                raise ConfigurationError(f"{role} is {function!r}, but must be a function")
         if self.total_order and (self.partitioner or not reducers):
             other = "a partitioner" if self.partitioner else "reducers=0"
             raise ConfigurationError(f"total_order and {other} contradict each other; leave one out")
@@ -201,7 +213,9 @@ class Job:
         sources: list[Source] = []
         splits: list[tuple[int, Split]] = []
         size = listing.split_size(conf)
-        for given in _as_list(self.input):
+        if not (inputs := _as_list(self.input)):
+            raise ConfigurationError("the input is an empty list; name at least one file or folder")
+        for given in inputs:
             source = given.as_input() if isinstance(given, JobResult) else given
             path, mapper, format = source if isinstance(source, Input) else Input(source)
             reader = registry.input_format(format or self.input_format, conf)
@@ -233,4 +247,8 @@ def _working_folder(conf: Configuration) -> AbstractContextManager[str]:
 
 
 def _as_list(one_or_many: Any) -> list[Any]:
-    return [one_or_many] if isinstance(one_or_many, str | os.PathLike | Input | JobResult) else list(one_or_many)
+    if isinstance(one_or_many, str | os.PathLike | Input | JobResult):
+        return [one_or_many]
+    if isinstance(one_or_many, bytes) or not isinstance(one_or_many, Iterable):
+        raise ConfigurationError(f"an input is {brief(one_or_many)}, but must be a path, an Input or a job's result")
+    return [one for each in one_or_many for one in _as_list(each)]

@@ -9,6 +9,8 @@ from typing import NoReturn
 
 from sengi import console, options
 from sengi.configuration import Configuration
+from sengi.properties import current_name
+from sengi.unused import report_unused
 
 
 class Tool:
@@ -43,7 +45,12 @@ def launch(kind: type[Tool], argv: Sequence[str], conf: Mapping[str, object] | N
     tool = kind()
     base = Configuration(getattr(tool, "conf", None))
     base.overlay(Configuration(conf))
-    tool.conf, args = options.parse_generic_options([os.fspath(word) for word in argv], base)
+    words = [os.fspath(word) for word in argv]
+    tool.conf, args = options.parse_generic_options(words, base)
     tool._command = command
+    named = {current_name(word.removeprefix("-D").partition("=")[0]) for word in words if "=" in word}
+    defined = [setting for setting in tool.conf.unexpanded().items() if setting[0] in named]
     with console.logging_to_stderr():
-        return tool.run(args) or 0
+        if not (status := tool.run(args) or 0):
+            report_unused(defined)
+    return status

@@ -10,6 +10,7 @@ from importlib.util import find_spec, module_from_spec, spec_from_loader
 from types import ModuleType
 
 from sengi import options
+from sengi.engines.shipping import UNIMPORTABLE_JOB
 from sengi.errors import UsageError
 from sengi.tool import Tool, launch
 
@@ -63,9 +64,14 @@ def _load(home: str) -> ModuleType:
     sys.path.insert(0, os.getcwd())
     names = home.split(".")
     packages = (".".join(names[:depth]) for depth in range(1, len(names) + 1))
-    if home.endswith(".py") or not all(map(str.isidentifier, names)) or not all(map(find_spec, packages)):
+    if home.endswith(".py") or not all(map(str.isidentifier, names)) or not all(map(_is_module, packages)):
         raise UsageError(f"{home} is not a file, a module or one of the bundled jobs ({', '.join(BUNDLED)})")
     return import_module(home)
+
+
+def _is_module(name: str) -> bool:
+    parent = name.rpartition(".")[0]
+    return (not parent or hasattr(import_module(parent), "__path__")) and find_spec(name) is not None
 
 
 def _load_file(path: str) -> ModuleType:
@@ -73,13 +79,11 @@ def _load_file(path: str) -> ModuleType:
     folder, file_name = os.path.split(path)
     name = file_name.removesuffix(".py")
     if not name.isidentifier() or name in sys.modules or name in sys.stdlib_module_names or name == file_name:
-        name = "__sengi_job__"
+        name = UNIMPORTABLE_JOB
     sys.path.insert(0, folder)
     loader = SourceFileLoader(name, path)
     spec = spec_from_loader(name, loader)
     assert spec
-    module = module_from_spec(spec)
-    if name != "__sengi_job__":  # workers import what is registered, and get the rest by value
-        sys.modules[name] = module
+    module = sys.modules[name] = module_from_spec(spec)
     exec(loader.source_to_code(loader.get_data(path), path), vars(module))
     return module

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import logging
 import os
 import signal
 import sys
@@ -13,8 +14,10 @@ from contextlib import suppress
 from typing import Any, NoReturn, Protocol, TypeVar
 
 from sengi.engines import shipping
-from sengi.errors import JobFailed
+from sengi.errors import JobFailed, NotFoldable
 from sengi.shuffle.runs import scratch_errors
+
+log = logging.getLogger("sengi.engine")
 
 T = TypeVar("T")
 
@@ -50,11 +53,14 @@ def run_in_processes(calls: Sequence[Callable[[], T]], limit: int, attempts: int
                 del running[index]
                 try:
                     results[index] = _collect(os.path.join(scratch, f"call-{index}"), status)
-                except BaseException as error:
-                    if isinstance(error, _Died) and tried[index] < attempts:
+                except _Died as death:
+                    if tried[index] < attempts:
+                        log.warning("A worker %s, so its tasks run again", death)
                         waiting.append(index)
                     else:
-                        errors[index], failed = error, time.monotonic()
+                        errors[index], failed = _given_up(death, tried[index]), time.monotonic()
+                except (Exception, NotFoldable) as error:
+                    errors[index], failed = error, time.monotonic()
             if errors:
                 waiting.clear()
                 if min(running, default=len(calls)) > min(errors) or time.monotonic() > failed + _GRACE:
@@ -73,8 +79,14 @@ def boot(path: str, driver: str) -> NoReturn:
     _work(lambda: shipping.unpack(packed)(), path, int(driver))
 
 
-class _Died(JobFailed):
-    pass
+class _Died(Exception):
+    """The message says how."""
+
+
+def _given_up(death: _Died, attempts: int) -> JobFailed:
+    return JobFailed(
+        f"a worker {death} on attempt {attempts} of {attempts}; look for a crash, an exit or too little memory"
+    )
 
 
 class _Fork:
@@ -84,14 +96,22 @@ class _Fork:
         self._pid = pid
 
     def poll(self) -> int | None:
-        pid, status = os.waitpid(self._pid, os.WNOHANG)
-        return os.waitstatus_to_exitcode(status) if pid else None
+        return self._status(os.WNOHANG)
 
     def kill(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
 
     def wait(self) -> int:
-        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return self._status(0) or 0
+
+    def _status(self, options: int) -> int | None:
+        try:
+            pid, status = os.waitpid(self._pid, options)
+        except ChildProcessError:  # already collected, by the system if the program ignores SIGCHLD
+            return 0
+        return os.waitstatus_to_exitcode(status) if pid else None
 
 
 def _start(call: Callable[[], Any], path: str) -> _Process:
@@ -106,7 +126,8 @@ def _start(call: Callable[[], Any], path: str) -> _Process:
     packed = shipping.pack(call)
     with scratch_errors(os.path.dirname(path)), open(path + ".in", "wb") as stream:
         stream.write(packed)
-    return subprocess.Popen([sys.executable, "-c", _BOOT, path, str(driver), *sys.path], stdin=subprocess.DEVNULL)
+    python = [sys.executable, f"-Xutf8={sys.flags.utf8_mode}", *["-O"] * sys.flags.optimize]
+    return subprocess.Popen([*python, "-c", _BOOT, path, str(driver), *sys.path], stdin=subprocess.DEVNULL)
 
 
 def _can_fork() -> bool:
@@ -139,8 +160,8 @@ def _collect(path: str, status: int) -> Any:
         if status == _NO_ROOM:
             raise OSError("a worker could not write there")
         if not os.path.exists(path):
-            how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
-            raise _Died(f"a worker {how} on every attempt; look for a crash, an exit or too little memory")
+            name = {each.value: each.name for each in signal.Signals}.get(-status, f"signal {-status}")
+            raise _Died(f"was killed by {name}" if status < 0 else f"exited with status {status}")
         with open(path, "rb") as stream:
             outcome = stream.read()
         os.remove(path)
@@ -149,7 +170,7 @@ def _collect(path: str, status: int) -> Any:
 
 def _die_with(driver: int) -> None:
     while os.name == "nt" or os.getppid() == driver:
-        time.sleep(0.2)
+        time.sleep(0.1)
     os._exit(1)
 
 

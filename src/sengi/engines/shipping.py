@@ -5,18 +5,26 @@ from __future__ import annotations
 import io
 import linecache
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from sengi.errors import JobFailed
+from sengi.configuration import lookups
+from sengi.errors import JobFailed, unforeseen
+from sengi.shuffle.values import pickled
+
+UNIMPORTABLE_JOB = "__sengi_job__"
+"""The module name of a job file that `import` could not find, such as `word-count.py`."""
 
 
 def pack(work: object) -> bytes:
     """Pickle `work` with the source of the functions in it, which tracebacks and the compiler need."""
     import cloudpickle
 
+    if UNIMPORTABLE_JOB in sys.modules:
+        cloudpickle.register_pickle_by_value(sys.modules[UNIMPORTABLE_JOB])
     sources: dict[str, list[str]] = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -45,25 +53,26 @@ def unpack(packed: bytes) -> Any:
 def outcome_of(call: Callable[[], object]) -> bytes:
     """Run `call`, and pickle what it returned or raised."""
     try:
-        return pickle.dumps((call(), None, b""))
+        return pickle.dumps(((call(), lookups), None, b""))
     except BaseException as error:
-        cause = b""
-        with suppress(Exception):
-            import cloudpickle
-
-            cause = cloudpickle.dumps(error.__cause__)
-        if not type(error).__module__.startswith("sengi."):
-            import traceback
-
-            error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
-        return pickle.dumps((None, error, cause))
+        if type(error).__module__.startswith("sengi."):
+            return pickle.dumps((None, error, _pickled_if_possible(error.__cause__)))
+        return pickle.dumps((None, unforeseen(error), _pickled_if_possible(error)))
 
 
 def result_of(outcome: bytes) -> Any:
     """Return or raise what `outcome_of` saw."""
-    result, error, cause = pickle.loads(outcome)
+    returned, error, cause = pickle.loads(outcome)
     if error is None:
+        result, asked_for = returned
+        lookups.update(asked_for)
         return result
     with suppress(Exception):  # not every exception survives pickling, and the message has its traceback
         error.__cause__ = pickle.loads(cause)
     raise error
+
+
+def _pickled_if_possible(error: BaseException | None) -> bytes:
+    with suppress(Exception):
+        return pickled(error)
+    return b""

@@ -29,11 +29,11 @@ def capture(value: Any) -> Any:
         return value
     if type(value) is list and SCALARS.issuperset(map(type, value)):
         return value.copy()
-    return (..., _pickled(value), None)
+    return (..., pickled(value), None)
 
 
 def capture_with_key(value: Any, key: Any) -> Any:
-    return (..., _pickled(value), _pickled(key))
+    return (..., pickled(value), pickled(key))
 
 
 def dump(values: list[Any]) -> bytes:
@@ -68,7 +68,7 @@ def _is_plain(value: Any) -> bool:
     return type(value) in SCALARS
 
 
-def _pickled(value: Any) -> bytes:
+def pickled(value: Any) -> bytes:
     try:
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, AttributeError):  # its class lives in a function, a script or a notebook

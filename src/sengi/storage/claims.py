@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 @contextmanager
 def claimed_folder(parent: str, prefix: str, mode: int) -> Iterator[str]:
-    """A new folder in `parent`, removed on exit. First removes those with this prefix whose owner has died.
+    """A new folder in `parent`, removed on exit. Also removes those with this prefix whose owner has died.
 
     The owner holds a lock on its folder, which the system releases however the process ends.
     """
@@ -26,6 +26,7 @@ def claimed_folder(parent: str, prefix: str, mode: int) -> Iterator[str]:
             yield path
         finally:
             shutil.rmtree(path, ignore_errors=True)
+            _remove_abandoned(parent, prefix)  # a killed job's workers hold its lock for a moment longer
 
 
 def _remove_abandoned(parent: str, prefix: str) -> None:

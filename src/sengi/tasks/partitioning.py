@@ -14,16 +14,18 @@ from typing import Any
 from sengi.context import Context
 from sengi.counters import TaskCounters
 from sengi.errors import JobFailed, SengiError
+from sengi.formats.base import Split
 from sengi.shuffle import keys
 from sengi.shuffle.base import Partitioning
+from sengi.storage import FileStatus, filesystem
 from sengi.tasks.mapping import Mapping
-from sengi.tasks.plan import MapTask, Plan
+from sengi.tasks.plan import MapTask, Plan, Source
 from sengi.tasks.reducing import call_on_key
 from sengi.tasks.steps import RunningStep, brief
 
 _SAMPLE_PLACES = 50
-_SAMPLE_RECORDS = 10_000
-_SAMPLE_KEYS = 200_000
+_RECORDS_AT_A_PLACE = 200
+_KEYS_AT_A_PLACE = 4000
 
 
 def by_key(
@@ -37,10 +39,7 @@ def by_key(
 
 def by_range(plan: Plan, tasks: Sequence[MapTask]) -> Partitioning:
     """Ranges of keys that are about equally full in a sample of the mapper's output, as in TeraSort."""
-    sample: list[Any] = []
-    places = list(_sample_places(plan, tasks))
-    for task in places:
-        sample += _sample(plan, task, len(places))
+    sample = [key for file in _sample_places(plan, tasks) for key in _sample(plan, *file)]
     sample.sort(key=keys.encode)
     chosen = [sample[len(sample) * part // plan.reducers] for part in range(1, plan.reducers)] if sample else []
     if plan.group_by:  # here the sample holds groups
@@ -49,33 +48,42 @@ def by_range(plan: Plan, tasks: Sequence[MapTask]) -> Partitioning:
     return Partitioning(plan.reducers, bounds=list(map(keys.encode, chosen)))
 
 
-def _sample_places(plan: Plan, tasks: Sequence[MapTask]) -> Iterator[MapTask]:
-    """Stretches spread evenly over the input."""
-    stride = sum(task.split.length for task in tasks) // _SAMPLE_PLACES + 1
-    ahead = 0
-    for task in tasks:
-        starts = range(task.split.start + ahead, task.split.end, stride)
-        ahead += len(starts) * stride - task.split.length
-        if not plan.sources[task.source].format.can_split(task.split.path):
-            yield from [task] if starts else []
-            continue
-        for start in starts:
-            yield task._replace(split=task.split._replace(start=start, length=min(stride, task.split.end - start)))
+def _sample_places(plan: Plan, tasks: Sequence[MapTask]) -> Iterator[tuple[Source, str, dict[Split, int]]]:
+    """Spread places evenly over the input. For each file that gets any, say how many fall in each of its pieces."""
+    sizes = {(task.source, task.split.path): task.split.file_size for task in tasks}
+    stride = sum(sizes.values()) // _SAMPLE_PLACES + 1
+    passed = 0
+
+    def places(start: int, end: int) -> int:
+        return len(range(0, passed + end, stride)) - len(range(0, passed + start, stride))
+
+    for (number, path), size in sizes.items():
+        if places(0, size):
+            source = plan.sources[number]
+            pieces = source.format.splits(FileStatus(path, filesystem(path).split(path)[1], size, False), stride)
+            yield source, path, {piece: count for piece in pieces if (count := places(piece.start, piece.end))}
+        passed += size
 
 
-def _sample(plan: Plan, task: MapTask, places: int) -> list[Any]:
+def _sample(plan: Plan, source: Source, path: str, pieces: dict[Split, int]) -> list[Any]:
+    """The keys that one instance of the mapper writes for the first records of each piece."""
     found: list[Any] = []
+    room = 0
 
     def write(key: Any, value: Any) -> None:
-        if len(found) < _SAMPLE_KEYS // places:
+        if len(found) < room:
             found.append(keys.canonical(plan.group_by(key) if plan.group_by else key))
 
-    format, mapper = plan.sources[task.source]
-    context = Context(plan.conf.copy(), write, TaskCounters(), lambda *_: lambda *_: None, task.split.path)
+    context = Context(plan.conf.copy(), write, TaskCounters(), lambda *_: lambda *_: None, path)
     # A mapper may fail when started in mid-file. A true failure comes back in the job itself.
     with suppress(SengiError), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        step = RunningStep(mapper, "mapper", context, "while sampling")
-        Mapping(step, format, task.split).interpret(islice(format.records(task.split), _SAMPLE_RECORDS // places))
+        step = RunningStep(source.mapper, "mapper", context, "while sampling")
+        for piece, places in pieces.items():
+            room = len(found) + places * _KEYS_AT_A_PLACE
+            with suppress(SengiError):
+                records = islice(source.format.records(piece), places * _RECORDS_AT_A_PLACE)
+                Mapping(step, source.format, piece).interpret(records)
+        room = sum(pieces.values()) * _KEYS_AT_A_PLACE
         step.run_hook("cleanup")
     return found
 
