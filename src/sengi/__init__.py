@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from sengi.job import Input, Job, JobResult
     from sengi.model import Mapper, Reducer
     from sengi.shuffle.keys import Descending
+    from sengi.streaming.command import Command
     from sengi.tool import Tool
 
 __all__ = [
+    "Command",
     "Configuration",
     "ConfigurationError",
     "Context",
@@ -32,7 +34,18 @@ __all__ = [
     "Tool",
 ]
 
-_HOMES = ("errors", "configuration", "counters", "context", "model", "formats.base", "shuffle.keys", "job", "tool")
+_HOMES = (
+    "errors",
+    "configuration",
+    "counters",
+    "context",
+    "model",
+    "formats.base",
+    "shuffle.keys",
+    "job",
+    "tool",
+    "streaming",
+)
 
 
 def __getattr__(name: str) -> object:

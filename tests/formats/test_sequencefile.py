@@ -138,7 +138,7 @@ def test_text_that_is_not_utf8_can_be_replaced():
 
 def test_a_sequence_file_is_not_read_as_text(conf):
     write("sequencefile", "in", PAIRS)
-    with pytest.raises(JobFailed, match='in is in the sequencefile format. Read it with input_format="sequencefile"'):
+    with pytest.raises(JobFailed, match=r'in is in the sequencefile format\. Read it with input_format="sequencefile"'):
         Job(conf, input="in", output="out").run()
 
 
