@@ -27,10 +27,15 @@ _AS_THEY_ARE = frozenset((str, int, bytes, type(None)))
 class Descending:
     """A key, or an item of a tuple key, that sorts in reverse. It prints as its `value`."""
 
-    __slots__ = ("value",)
+    __slots__ = ("_value",)
 
     def __init__(self, value: Any) -> None:
-        self.value = value
+        self._value = value
+
+    @property
+    def value(self) -> Any:
+        """Read-only, since the shuffle keeps the key that was written and not a copy."""
+        return self._value
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Descending) and bool(self.value == other.value)
