@@ -1,7 +1,7 @@
 """Hadoop's XML configuration files."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 from xml.etree import ElementInclude, ElementTree
 
 from sengi import storage
@@ -26,7 +26,7 @@ def load_files(conf: Configuration, paths: Iterable[str]) -> None:
 def _properties(path: str) -> Iterator[tuple[str, str | None, bool]]:
     try:
         root = _load(path, "xml")
-        ElementInclude.include(root, _load, base_url=path)
+        ElementInclude.include(root, cast(Any, _load), base_url=path)
     except (OSError, SyntaxError, ValueError, LookupError) as error:
         raise ConfigurationError(f"cannot read the configuration file {path}: {error}") from None
     if root.tag != "configuration":

@@ -78,9 +78,10 @@ def _load_file(path: str) -> ModuleType:
     """Import a file as `python` would run it, with its neighbours importable, but not as `__main__`."""
     folder, file_name = os.path.split(path)
     name = file_name.removesuffix(".py")
-    if not name.isidentifier() or name in sys.modules or name in sys.stdlib_module_names or name == file_name:
+    is_standard = name in sys.stdlib_module_names  # a job named random.py must not hide that module from Sengi
+    sys.path.insert(len(sys.path) if is_standard else 0, folder)
+    if not name.isidentifier() or name in sys.modules or is_standard or name == file_name:
         name = UNIMPORTABLE_JOB
-    sys.path.insert(0, folder)
     loader = SourceFileLoader(name, path)
     spec = spec_from_loader(name, loader)
     assert spec

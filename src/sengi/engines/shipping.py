@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import linecache
+import marshal
 import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from sengi.configuration import lookups
@@ -29,6 +30,8 @@ def pack(work: object) -> bytes:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, item: object) -> Any:
+            if isinstance(item, CodeType):  # cloudpickle drops the file name, by which the source is found
+                return marshal.loads, (marshal.dumps(item),)
             reduced = super().reducer_override(item)
             if isinstance(item, FunctionType) and reduced is not NotImplemented:  # pickled by value
                 sources[item.__code__.co_filename] = linecache.getlines(item.__code__.co_filename, item.__globals__)
