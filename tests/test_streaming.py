@@ -282,6 +282,17 @@ class TestRecords:
         stream(*COMPARATOR, *options, "-mapper", "cat", "-combiner", "uniq", "-reducer", "cat")
         assert output() == b"a\t10\ty\na\t9\tx\n"
 
+    @pytest.mark.parametrize(
+        ("settings", "warning"),
+        [
+            ([], "add -D stream.num.map.output.key.fields=2"),
+            (["-Dstream.num.map.output.key.fields=2", "-Dstream.map.output.field.separator=,"], "between tabs"),
+        ],
+    )
+    def test_a_key_field_that_cannot_be_seen_is_warned_of(self, stream, caplog, settings, warning):
+        stream(*COMPARATOR, "-Dmapred.text.key.comparator.options=-k2,2n", *settings, "-mapper", "cat")
+        assert warning in caplog.text
+
     @pytest.mark.parametrize("size", [1, 7, 1000])
     def test_xml_records_are_read_once_whatever_the_splits(self, stream, size):
         Path("in").write_text("<r><p>one</p> <p>two</p><p/></r>")

@@ -22,7 +22,7 @@ from sengi.streaming import keyfields
 from sengi.streaming.command import Command
 from sengi.streaming.inputs import undecoded
 from sengi.streaming.keyfields import KeyFieldPartitioner, KeyOrder, ReadsOrdered, WritesOrdered
-from sengi.streaming.protocols import RAW_BYTES, protocol_of
+from sengi.streaming.protocols import RAW_BYTES, TEXT, protocol_of
 from sengi.tasks.plan import StepLike
 
 log = logging.getLogger("sengi.streaming")
@@ -65,13 +65,17 @@ def streaming_job(
             made = made if role == "reducer" else WritesOrdered(made, order)
         return made
 
+    first = step("mapper", mapper)
+    specs = [spec for user in (order, by_fields) if user for spec in user.specs]
+    if specs and isinstance(first, Command) and protocol_of(conf, "map", "output") == TEXT:
+        keyfields.warn_of_unseen_fields(conf, specs)
     last_side = "map" if _java_step(reducer, "reducer", conf, source) else "reduce"
     return Job(
         conf,
         input=input,
         output=output,
         name=conf.get(properties.JOB_NAME, "streamjob"),
-        mapper=step("mapper", mapper),
+        mapper=first,
         combiner=None if combiner is None else step("combiner", combiner),
         reducer=step("reducer", reducer),
         partitioner=partial(keyfields.partition_ordered, by_fields) if order else by_fields,

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import copy
+import logging
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sengi.configuration import Configuration
 from sengi.context import Context
 from sengi.errors import ConfigurationError
 from sengi.shuffle.keys import Descending, default_partition
-from sengi.streaming.protocols import as_bytes, separator_of
+from sengi.streaming.protocols import as_bytes, cutting, separator_of
 from sengi.tasks.plan import StepLike
 from sengi.tasks.steps import name_of
+
+log = logging.getLogger("sengi.streaming")
 
 COMPARATOR_OPTIONS = "mapreduce.partition.keycomparator.options"
 PARTITIONER_OPTIONS = "mapreduce.partition.keypartitioner.options"
@@ -69,19 +72,29 @@ def parse_specs(options: str, name: str) -> list[KeySpec]:
     return [spec._replace(flags=spec.flags or shared_flags) for spec in specs]
 
 
+def warn_of_unseen_fields(conf: Configuration, specs: Sequence[KeySpec]) -> None:
+    """The two usual reasons why specs do nothing to a mapper command's keys. Hadoop mentions neither."""
+    separator, fields = cutting(conf, "map", 1)
+    if separator == separator_of(conf, _SEPARATOR):
+        if (last := max(spec.field for spec in specs)) > fields:
+            log.warning("-k%d is beyond the key; add -D stream.num.map.output.key.fields=%d", last, last)
+    elif fields > 1 and _SEPARATOR not in conf:
+        log.warning("-k counts fields between tabs; set %s to the mapper's separator", _SEPARATOR)
+
+
 class KeyFieldPartitioner:
     def __init__(self, conf: Configuration) -> None:
         self._separator = separator_of(conf, _SEPARATOR)
-        self._specs = parse_specs(conf.get(PARTITIONER_OPTIONS, ""), PARTITIONER_OPTIONS)
+        self.specs = parse_specs(conf.get(PARTITIONER_OPTIONS, ""), PARTITIONER_OPTIONS)
         if (fields := conf.get_int("num.key.fields.for.partition", 0)) > 0:
-            self._specs = [KeySpec(end_field=fields)]
+            self.specs = [KeySpec(end_field=fields)]
 
     def __call__(self, key: Any, count: int) -> int:
         text = as_bytes(key).decode(errors="replace")  # Hadoop goes through a Java string
         units: Iterable[int]
-        if self._specs:
+        if self.specs:
             data = text.encode()
-            units = memoryview(b"".join(spec.select(data, self._separator) or b"" for spec in self._specs)).cast("b")
+            units = memoryview(b"".join(spec.select(data, self._separator) or b"" for spec in self.specs)).cast("b")
         else:
             units = (unit for (unit,) in struct.iter_unpack(">H", text.encode("utf-16-be")))
         total = 0
@@ -95,11 +108,11 @@ class KeyOrder:
 
     def __init__(self, conf: Configuration) -> None:
         self._separator = separator_of(conf, _SEPARATOR)
-        self._specs = parse_specs(conf.get(COMPARATOR_OPTIONS, ""), COMPARATOR_OPTIONS)
+        self.specs = parse_specs(conf.get(COMPARATOR_OPTIONS, ""), COMPARATOR_OPTIONS)
 
     def ordered(self, key: Any) -> tuple[Any, ...]:
         data, items = as_bytes(key), []
-        for spec in self._specs:
+        for spec in self.specs:
             item: Any = spec.select(data, self._separator)
             if item is not None and "n" in spec.flags:
                 item = _by_value(item)

@@ -65,9 +65,9 @@ class Harvest:
         side = "map" if role == "mapper" else "reduce"
         self._protocol = protocol_of(conf, side, "output")
         self._limit = conf.get_size(properties.MAX_LINE_LENGTH, TextInput.cutter.max_length)
-        separator, fields = _cutting(conf, side, 1)
-        if role == "combiner" and (by_mapper := _cutting(conf, "map", 1))[0] == separator:
-            separator, fields = _cutting(conf, side, by_mapper[1])  # or keys would shrink on their way to the reducer
+        separator, fields = cutting(conf, side, 1)
+        if role == "combiner" and (by_mapper := cutting(conf, "map", 1))[0] == separator:
+            separator, fields = cutting(conf, side, by_mapper[1])  # or keys would shrink on their way to the reducer
         if self._protocol == TEXT:
             self.step = CutAtFirst(separator) if fields == 1 else CutAtNth(separator, fields)
         else:
@@ -78,7 +78,8 @@ class Harvest:
         return kind(stdout, self._limit, source)
 
 
-def _cutting(conf: Configuration, side: str, default_fields: int) -> tuple[bytes, int]:
+def cutting(conf: Configuration, side: str, default_fields: int) -> tuple[bytes, int]:
+    """The separator in a command's output, and how many fields make the key."""
     name = f"stream.num.{side}.output.key.fields"
     if (fields := conf.get_int(name, default_fields)) < 1:
         raise ConfigurationError(f"{name} is {fields}, but must be 1 or more")
