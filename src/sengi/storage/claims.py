@@ -16,14 +16,14 @@ def claimed_folder(parent: str, prefix: str, mode: int) -> Iterator[str]:
     The owner holds a lock on its folder, which the system releases however the process ends.
     """
     _remove_abandoned(parent, prefix)
-    # The folder takes its prefix only once it is locked, or another job could take it for abandoned.
-    token = os.urandom(8).hex()
-    unclaimed, path = os.path.join(parent, f".{token}"), os.path.join(parent, prefix + token)
-    os.mkdir(unclaimed, mode)
-    with _lock(unclaimed):
-        os.rename(unclaimed, path)
+    while True:
+        path = os.path.join(parent, prefix + os.urandom(8).hex())
         try:
-            yield path
+            os.mkdir(path, mode)
+            with _lock(path, wait=True):
+                if os.path.isdir(path):  # until it was locked, another job could take it for abandoned
+                    yield path
+                    return
         finally:
             shutil.rmtree(path, ignore_errors=True)
             _remove_abandoned(parent, prefix)  # a killed job's workers hold its lock for a moment longer
@@ -39,14 +39,14 @@ def _remove_abandoned(parent: str, prefix: str) -> None:
 
 
 @contextmanager
-def _lock(folder: str) -> Iterator[bool]:
+def _lock(folder: str, wait: bool = False) -> Iterator[bool]:
     descriptor, locked = -1, False
     if sys.platform != "win32":
         import fcntl
 
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             locked = True
     try:
         yield locked
