@@ -7,6 +7,7 @@ import pytest
 from job_helpers import WORKERS, failure_of, files, options, parts, run, save, save_lines, succeeded, words
 
 from sengi import JobFailed
+from sengi.storage.local import LocalFileSystem
 
 
 def test_an_existing_output_is_refused_before_any_work(conf):
@@ -78,15 +79,15 @@ def test_a_file_that_arrives_in_mid_job_is_not_overwritten(conf):
 def test_an_output_that_appears_at_the_last_moment_is_not_replaced(conf, monkeypatch):
     looks = []
 
-    def lexists(path, real=os.path.lexists):
-        found = real(path)
+    def status(system, path, real=LocalFileSystem.status):
+        found = real(system, path)
         if path == os.path.abspath("out"):
             looks.append(path)
             if len(looks) == 2:  # the check just before the rename
                 save("out/part-r-00000", "winner")
         return found
 
-    monkeypatch.setattr(os.path, "lexists", lexists)
+    monkeypatch.setattr(LocalFileSystem, "status", status)
     with pytest.raises(JobFailed, match="already exists"):
         run(conf, ["loser"])
     assert parts() == ["winner"]

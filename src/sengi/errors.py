@@ -28,6 +28,12 @@ def unforeseen(error: BaseException) -> JobFailed:
     return JobFailed("the job failed\n" + "".join(traceback.format_exception(error)).rstrip())
 
 
+def missing_extra(need: str, package: str, extra: str) -> SengiError:
+    return SengiError(
+        f"{need} needs {package}, which is not installed; in Sengi's folder, run: pip install '.[{extra}]'"
+    )
+
+
 class NotFoldable(BaseException):
     """A task met a value that cannot be folded, after others had been. The job starts again without folding.
 

@@ -19,7 +19,7 @@ from sengi.errors import ConfigurationError, JobFailed, NotFoldable, SengiError,
 from sengi.formats import listing, registry
 from sengi.formats.base import OutputFormat, Pair, Split
 from sengi.formats.codecs import codec_of_file
-from sengi.formats.committer import Committer
+from sengi.formats.committer import committer_for
 from sengi.formats.registry import InputFormatLike, OutputFormatLike
 from sengi.model import Mapper, Reducer
 from sengi.signals import orderly_stop
@@ -158,7 +158,7 @@ class Job:
         output, engine = plan.staging, engine_for(plan.conf)
         inputs = [task.split.path for task in tasks]
         overwrite = self.overwrite or plan.conf.get_bool(properties.OVERWRITE, False)
-        committer = Committer(output, inputs, overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
+        committer = committer_for(output, inputs, overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
         with (
             orderly_stop() as raise_if_stopped,
             committer.staging() as staging,

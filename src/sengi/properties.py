@@ -34,6 +34,7 @@ INPUT_ERRORS = "sengi.input.errors"
 OVERWRITE = "sengi.output.overwrite"
 LAZY_OUTPUT = "sengi.output.lazy"
 ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
+CLUSTER_MAP_TASKS = "sengi.cluster.map.tasks"
 
 DEPRECATED = {
     "fs.default.name": DEFAULT_FS,
@@ -85,3 +86,11 @@ DEPRECATED = {
 def current_name(name: str) -> str:
     name = name.strip()
     return DEPRECATED.get(name, name)
+
+
+def is_secret(name: str) -> bool:
+    """Whether a property holds a credential, to be kept out of logs and of commands' environments."""
+    name = name.lower()
+    marks = ("secret", "password", "token", "credential", "access.key", "account.key", "encryption.key", "account_key")
+    is_ours = name.startswith(("fs.", "dfs.", "hadoop.", "ssl.", "spark.", "sengi."))
+    return is_ours and (name.startswith("sengi.fs.") or any(mark in name for mark in marks))

@@ -45,6 +45,11 @@ def working_folder(conf: Configuration) -> Iterator[str]:
         yield str(folder)
 
 
+def aliases(conf: Configuration) -> list[str]:
+    """The names in the working folder that are side files."""
+    return list(_listed(conf))
+
+
 def _listed(conf: Configuration) -> dict[str, SideFile]:
     by_alias: dict[str, SideFile] = {}
     for name in (properties.CACHE_FILES, properties.CACHE_ARCHIVES):

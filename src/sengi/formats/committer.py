@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from sengi import properties
 from sengi.errors import SengiError
+from sengi.storage import FileStatus, filesystem, scheme_of
 from sengi.storage.claims import claimed_folder
 
 SUCCESS = "_SUCCESS"
+_KEPT = "kept"
 _JOB_FILE = re.compile(rf"\.?({SUCCESS}|(.+-[mr]|part)-\d{{5,}}(\.\w+)*)(\.crc)?")
 
 
@@ -22,29 +25,103 @@ class OutputExists(SengiError):
         )
 
 
-class Committer:
-    """Tasks write into a hidden folder beside the output, and one rename publishes it."""
+class Committer(ABC):
+    """Used by the driver alone. Tasks see only the staging folder, whose parent is the job's too."""
 
     def __init__(self, output: str, inputs: Sequence[str], overwrite: bool, mark_success: bool) -> None:
         self._output = output
         self._inputs = inputs
         self._overwrite = overwrite
         self._mark_success = mark_success
+        self._system = filesystem(output)
+
+    @abstractmethod
+    def staging(self) -> AbstractContextManager[str]:
+        """Give the folder to write parts in. They become the output if the block ends without an error."""
+
+    def _check_replaceable(self, entries: Sequence[FileStatus] | None) -> None:
+        """Refuse to replace what is at the output: a folder of `entries`, or for `None` something else."""
+        output = self._output
+        if not self._overwrite:
+            raise OutputExists(output)
+        if entries is None:
+            raise SengiError(f"will not overwrite {output}: it is not a folder of job output")
+        for path in dict.fromkeys(self._inputs):
+            if filesystem(path) is self._system and self._system.holds(output, path):
+                raise SengiError(f"will not overwrite {output}: it holds the job's input {path}")
+        for entry in entries:
+            if not is_job_file(entry):
+                raise SengiError(f"will not overwrite {output}: it holds {entry.name}, which is not job output")
+
+    def _check_vacant(self) -> None:
+        if status := self._system.status(self._output):
+            listable = self._overwrite and status.is_folder and not status.is_link
+            self._check_replaceable(self._system.children(self._output) if listable else None)
+
+    def _gather(self, staging: str) -> None:
+        """Bring the parts of the attempts that count into the staging folder."""
+        for part in kept_parts(staging):
+            self._system.rename(part.path, self._system.join(staging, part.name))
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SengiError(f"cannot write the output {self._output}: {error.strerror or error}") from error
+
+
+def committer_for(output: str, inputs: Sequence[str], overwrite: bool, mark_success: bool) -> Committer:
+    if not scheme_of(output):
+        return LocalCommitter(output, inputs, overwrite, mark_success)
+    from sengi.formats.remote_committers import ObjectCommitter, RenamingCommitter
+
+    kind = RenamingCommitter if filesystem(output).renames_folders else ObjectCommitter
+    return kind(output, inputs, overwrite, mark_success)
+
+
+def is_job_file(entry: FileStatus) -> bool:
+    return not entry.is_folder and bool(_JOB_FILE.fullmatch(entry.name))
+
+
+def beside(staging: str, name: str) -> str:
+    """A path that is never published, and is removed with the staging folder."""
+    system = filesystem(staging)
+    return system.join(system.split(staging)[0], name)
+
+
+def keep_attempts(staging: str, folders: Sequence[str]) -> None:
+    """Name the folders, each `beside` the staging folder, whose files are published too. Called by the driver."""
+    system = filesystem(staging)
+    with system.create(beside(staging, _KEPT)) as stream:
+        stream.write(" ".join(system.split(folder)[1] for folder in folders).encode())
+
+
+def kept_parts(staging: str) -> list[FileStatus]:
+    system = filesystem(staging)
+    if not system.status(listing := beside(staging, _KEPT)):
+        return []
+    with system.open(listing) as stream:
+        names = stream.read().decode().split()
+    return [part for name in names for part in system.children(beside(staging, name))]
+
+
+class LocalCommitter(Committer):
+    """Tasks write into a hidden folder beside the output, and one rename publishes it."""
 
     @contextmanager
     def staging(self) -> Iterator[str]:
-        """Give the folder to write parts in. It becomes the output if the block ends without an error."""
         self._check_vacant()
         parent = os.path.dirname(self._output)
         made = _missing_folders(parent)
         try:
-            os.makedirs(parent, exist_ok=True)
-            with claimed_folder(parent, ".sengi-output-", 0o777) as claimed:
-                os.mkdir(staging := os.path.join(claimed, "new"))
-                yield staging
-                self._publish(staging, os.path.join(claimed, "old"))
-        except OSError as error:
-            raise SengiError(f"cannot write the output {self._output}: {error.strerror or error}") from error
+            with self._errors():
+                os.makedirs(parent, exist_ok=True)
+                with claimed_folder(parent, ".sengi-output-", 0o777) as claimed:
+                    os.mkdir(staging := os.path.join(claimed, "new"))
+                    yield staging
+                    self._gather(staging)
+                    self._publish(staging, os.path.join(claimed, "old"))
         finally:
             with suppress(OSError):
                 for folder in made:
@@ -68,22 +145,6 @@ class Committer:
                 os.rename(bin_, self._output)
             raise
         _flush_to_disk(os.path.dirname(self._output))
-
-    def _check_vacant(self) -> None:
-        output = self._output
-        if not os.path.lexists(output):
-            return
-        if not self._overwrite:
-            raise OutputExists(output)
-        if os.path.islink(output) or not os.path.isdir(output):
-            raise SengiError(f"will not overwrite {output}: it is not a folder of job output")
-        inside = os.path.join(os.path.realpath(output), "")
-        for path in self._inputs:
-            if os.path.realpath(path).startswith(inside):
-                raise SengiError(f"will not overwrite {output}: it holds the job's input {path}")
-        for name in os.listdir(output):
-            if not _JOB_FILE.fullmatch(name) or os.path.isdir(os.path.join(output, name)):
-                raise SengiError(f"will not overwrite {output}: it holds {name}, which is not job output")
 
 
 def _flush_to_disk(path: str) -> None:

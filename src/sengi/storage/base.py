@@ -27,6 +27,13 @@ class FileStatus(NamedTuple):
 
 
 class FileSystem(ABC):
+    renames_folders = True
+    """Whether a folder gets a new name in one step. Where not, as on object stores, `create` makes missing parents."""
+
+    def home(self) -> str:
+        """The folder that relative paths start from."""
+        return self.absolute(os.curdir)
+
     @abstractmethod
     def absolute(self, path: str) -> str:
         """A spelling of the path that means the same in any process."""

@@ -19,6 +19,7 @@ def task_environment(task: Task, split: Split | None, temporary: str) -> dict[st
     own = _task_properties(task, split)
     older = {old: own[new] for old, new in properties.DEPRECATED.items() if new in own}
     settings = {properties.REDUCES: str(task.plan.reducers), **conf, **own, **older}
+    settings = {name: value for name, value in settings.items() if not properties.is_secret(name)}
     limit = conf.get_int("stream.jobconf.truncate.limit", -1)
     variables = {
         re.sub("[^A-Za-z0-9]", "_", name): value[: limit if limit >= 0 else None] for name, value in settings.items()

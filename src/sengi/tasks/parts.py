@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from sengi.context import Write
 from sengi.errors import FirstFault, SengiError
 from sengi.formats import registry
 from sengi.formats.base import OutputFormat
-from sengi.storage import filesystem
+from sengi.storage import filesystem, scheme_of
 from sengi.tasks.plan import Plan
 
 
@@ -65,7 +64,7 @@ class TaskOutputs(ExitStack):
 
     def _remove_if_empty(self, path: str) -> None:
         if self._main and not self._main.records:
-            os.remove(path)
+            filesystem(path).remove(path)
 
     def _open(self, path: str, format: OutputFormat) -> Part:
         stream = self.enter_context(_checked_stream(path))
@@ -84,14 +83,20 @@ def part_path(plan: Plan, kind: str, number: int, section: int = 0) -> str:
 
 
 def join_sections(plan: Plan, partition: int, count: int) -> None:
-    """Append a local part's later sections to its first."""
-    for section in range(1, count):
-        path = part_path(plan, "r", partition, section)
-        if plan.conf.get_bool(properties.LAZY_OUTPUT, False) and not os.path.exists(path):
-            continue
-        with open(path, "rb") as source, open(part_path(plan, "r", partition), "ab") as whole:
-            shutil.copyfileobj(source, whole, 1 << 20)
-        os.remove(path)
+    """Append a part's later sections to its first."""
+    system, first = filesystem(plan.staging), part_path(plan, "r", partition)
+    paths = [part_path(plan, "r", partition, section) for section in range(1, count)]
+    if remote := scheme_of(first):  # which cannot be appended to
+        paths.insert(0, first)
+    if plan.conf.get_bool(properties.LAZY_OUTPUT, False) and not (paths := list(filter(system.status, paths))):
+        return
+    with system.create(first + ".joined") if remote else open(first, "ab") as whole:
+        for path in paths:
+            with system.open(path) as source:
+                shutil.copyfileobj(source, whole, 1 << 20)
+            system.remove(path)
+    if remote:
+        system.rename(first + ".joined", first)
 
 
 def _path(plan: Plan, name: str, kind: str, number: int, format: OutputFormat) -> str:

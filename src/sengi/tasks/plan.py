@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, chdir, nullcontext
 from typing import Any, NamedTuple
 
+from sengi import storage
 from sengi.configuration import Configuration
 from sengi.formats.base import InputFormat, OutputFormat, Split
 from sengi.shuffle.base import Partitioning
@@ -44,6 +45,7 @@ class Plan(NamedTuple):
 
     def in_folder(self) -> AbstractContextManager[None]:
         """User code runs inside this."""
+        storage.configure(self.conf)
         return chdir(self.folder) if self.folder else nullcontext()
 
 
