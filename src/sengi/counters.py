@@ -9,6 +9,7 @@ FRAMEWORK = "Map-Reduce Framework"
 SENGI = "Sengi"
 
 MAP_INPUT = (FRAMEWORK, "Map input records")
+MAP_SKIPPED = (FRAMEWORK, "Map skipped records")
 MAP_OUTPUT = (FRAMEWORK, "Map output records")
 COMBINE_INPUT = (FRAMEWORK, "Combine input records")
 COMBINE_OUTPUT = (FRAMEWORK, "Combine output records")
@@ -21,7 +22,7 @@ REDUCE_COMPILED = (SENGI, "Reduce groups compiled")
 REDUCE_INTERPRETED = (SENGI, "Reduce groups interpreted")
 
 _BUILT_IN = (
-    *(MAP_INPUT, MAP_OUTPUT, COMBINE_INPUT, COMBINE_OUTPUT, REDUCE_GROUPS, REDUCE_INPUT, REDUCE_OUTPUT),
+    *(MAP_INPUT, MAP_SKIPPED, MAP_OUTPUT, COMBINE_INPUT, COMBINE_OUTPUT, REDUCE_GROUPS, REDUCE_INPUT, REDUCE_OUTPUT),
     *(MAP_COMPILED, MAP_INTERPRETED, REDUCE_COMPILED, REDUCE_INTERPRETED),
 )
 MAX_COUNTERS = 100_000
@@ -81,12 +82,15 @@ class TaskCounters(dict[tuple[object, object], Counter]):
     def __missing__(self, key: tuple[object, object]) -> Counter:
         if len(self) >= MAX_COUNTERS:
             raise OverflowError(f"a task may use {MAX_COUNTERS:,} counters; write such totals as records instead")
-        counter = self[key] = Counter()
+        counter = self[key] = self._new_counter()
         return counter
 
     def add_to(self, totals: Counters) -> None:
         for (group, name), counter in self.items():
             totals.add((_label(group), _label(name)), counter.value)
+
+    def _new_counter(self) -> Counter:
+        return Counter()
 
 
 def _label(part: object) -> str:

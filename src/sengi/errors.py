@@ -34,6 +34,11 @@ def missing_extra(need: str, package: str, extra: str) -> SengiError:
     )
 
 
+def is_fault(error: BaseException) -> bool:
+    """Whether an exception from user code came from the partitioner or the disk, underneath an innocent `write`."""
+    return isinstance(error, JobFailed) or (isinstance(error, SengiError) and isinstance(error.__cause__, OSError))
+
+
 class NotFoldable(BaseException):
     """A task met a value that cannot be folded, after others had been. The job starts again without folding.
 

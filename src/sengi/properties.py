@@ -13,6 +13,7 @@ RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 IGNORE_SUBFOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 RECORD_DELIMITER = "textinputformat.record.delimiter"
 MAX_LINE_LENGTH = "mapreduce.input.linerecordreader.line.maxlength"
+SKIP_RECORDS = "mapreduce.map.skip.maxrecords"
 
 OUTPUT_BASENAME = "mapreduce.output.basename"
 OUTPUT_SEPARATOR = "mapreduce.output.textoutputformat.separator"
@@ -33,6 +34,7 @@ INPUT_ENCODING = "sengi.input.encoding"
 INPUT_ERRORS = "sengi.input.errors"
 OVERWRITE = "sengi.output.overwrite"
 LAZY_OUTPUT = "sengi.output.lazy"
+MULTILINE = "sengi.output.text.multiline"
 ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
 CLUSTER_MAP_TASKS = "sengi.cluster.map.tasks"
 
@@ -70,6 +72,7 @@ DEPRECATED = {
     "mapred.output.value.class": "mapreduce.job.output.value.class",
     "mapred.reduce.max.attempts": "mapreduce.reduce.maxattempts",
     "mapred.reduce.tasks": REDUCES,
+    "mapred.skip.map.max.skip.records": SKIP_RECORDS,
     "mapred.task.id": "mapreduce.task.attempt.id",
     "mapred.task.is.map": TASK_IS_MAP,
     "mapred.task.partition": TASK_PARTITION,

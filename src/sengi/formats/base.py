@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, NamedTuple
+from copy import copy
+from typing import Any, BinaryIO, NamedTuple, Protocol, Self
 
 from sengi.configuration import Configuration
 from sengi.context import Write
@@ -40,11 +41,22 @@ class Split(NamedTuple):
             raise InputError(f"cannot read {self.path}: {error.strerror or error}") from error
 
 
+class Skips(Protocol):
+    """What a format with lines tells a task that skips bad records."""
+
+    def follow(self, lines: Iterator[Pair]) -> Iterator[Pair]:
+        """Pass on (offset, line), noting each so that the mapper's failure can be traced to it."""
+
+    def skip(self, offset: int, record: Any, problem: str) -> None:
+        """Set aside a line that cannot be read, or fail the job if there are too many."""
+
+
 class InputFormat:
     """Turns files into records. A new format needs only `read`."""
 
     splittable = False
     """Whether `read` keeps to its split, so that several tasks can share a file. Compressed files are never split."""
+    skips: Skips | None = None
 
     def configure(self, conf: Configuration) -> None:
         """Read and check settings. Called once, in the driver, before any work."""
@@ -73,6 +85,25 @@ class InputFormat:
         """Say, for an error message, where the record with this key is. It was the split's `number`th, from 1."""
         return f"record {number}" + (f" of the split at byte {split.start}" if split.start else "")
 
+    def skipping(self, skips: Skips) -> Self:
+        """A copy for one task."""
+        format = copy(self)
+        format.skips = skips
+        return format
+
+    def refuse(self, split: Split, offset: int, record: Any, problem: str) -> None:
+        """Skip the line at `offset` if the job asks for that, or else stop at it."""
+        if not self.skips:
+            raise InputError(f"{split.path}, line {self.line_number(split, offset)}: {problem}") from None
+        self.skips.skip(offset, record, problem)
+
+    def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
+        """In a format with lines, the numbers from 1 of those at these rising offsets. Reads the file up to there."""
+        yield from ()
+
+    def line_number(self, split: Split, offset: int) -> int:
+        return next(self.line_numbers(split, iter([offset])))
+
 
 class OutputFormat:
     """Turns pairs into part files. A new format needs only `encode`, or `writer` if it has a header or trailer."""
@@ -80,6 +111,8 @@ class OutputFormat:
     extension = ""
     codec: Codec | None = None
     """What compresses each part as a whole. A format that compresses on the inside leaves this `None`."""
+    is_lazy = False
+    """Whether a part with no records is left out, unless `sengi.output.lazy` says otherwise."""
 
     def configure(self, conf: Configuration) -> None:
         """Read and check settings. Called once, in the driver, before any work."""

@@ -169,8 +169,9 @@ def codec_named(name: str) -> Codec | None:
 
 def output_codec(conf: Configuration, default: str = "") -> Codec | None:
     """The codec for a job's output. Naming one turns compression on, unless that is switched off in so many words."""
-    name = conf.get(properties.OUTPUT_CODEC, "").strip() or default
-    if not conf.get_bool(properties.OUTPUT_COMPRESS, bool(name)):
+    wanted = conf.get_bool(properties.OUTPUT_COMPRESS)
+    name = "" if wanted is False else conf.get(properties.OUTPUT_CODEC, "").strip() or default
+    if not wanted and not name:
         return None
     if codec := codec_named(name or "deflate"):
         return codec

@@ -14,8 +14,9 @@ from sengi.storage import FileStatus, filesystem, scheme_of
 from sengi.storage.claims import claimed_folder
 
 SUCCESS = "_SUCCESS"
+SKIPPED = "_skipped.jsonl"
 _KEPT = "kept"
-_JOB_FILE = re.compile(rf"\.?({SUCCESS}|(.+-[mr]|part)-\d{{5,}}(\.\w+)*)(\.crc)?")
+_JOB_FILE = re.compile(rf"\.?({SUCCESS}|{SKIPPED}|(.+-[mr]|part)-\d{{5,}}(\.\w+)*)(\.crc)?")
 
 
 class OutputExists(SengiError):

@@ -21,6 +21,7 @@ from sengi.formats.csv_dialect import Dialect
 from sengi.formats.decoding import Decoder
 from sengi.formats.lines import Chunk
 from sengi.formats.rows import to_pairs, to_row
+from sengi.formats.text import undecodable
 from sengi.storage import FileStatus
 
 INPUT_PREFIX = "sengi.input.csv."
@@ -38,6 +39,7 @@ class CsvInput(InputFormat):
 
     dialect = Dialect()
     skip_rows = 0
+    _checks_encoding = False
 
     def configure(self, conf: Configuration) -> None:
         self.dialect = self.dialect.configured(conf, INPUT_PREFIX)
@@ -46,6 +48,8 @@ class CsvInput(InputFormat):
             raise ConfigurationError(f"{SKIP_ROWS} is {self.skip_rows}, but must be 0 or more")
         self._decoder = Decoder()
         self._decoder.configure(conf)
+        if conf.get_int(properties.SKIP_RECORDS, 0) and self._decoder.errors == "strict":
+            self._decoder.errors, self._checks_encoding = "surrogateescape", True  # row by row, so as to skip only some
         self.splittable = self._decoder.splittable and self.dialect.can_follow_quotes
 
     def splits(self, file: FileStatus, size: int) -> list[Split]:
@@ -66,18 +70,45 @@ class CsvInput(InputFormat):
         start, names = first
         header, width = self.dialect.header, len(names)
         start += header
-        for offset, fields in dropwhile(lambda row: row[0] < start, self._rows(split)):
+        rows: Iterator[_Row] = dropwhile(lambda row: row[0] < start, self._rows(split))
+        if self._checks_encoding:
+            if header and (problem := self._encoding_problem(names)):
+                raise self._error(split, first[0], problem)
+            rows = self._well_encoded(split, rows)
+        for offset, fields in self.skips.follow(rows) if self.skips else rows:
             if not (fields and fields[0].strip()) and self._is_blank(fields):
                 continue
             if len(fields) != width:
-                raise self._wrong_width(split, offset, len(fields), first)
+                self.refuse(split, offset, fields, self._wrong_width(split, len(fields), first))
+                continue
             yield offset, dict(zip(names, fields)) if header else fields  # noqa: B905 (any keyword slows zip down)
 
     def locate(self, split: Split, number: int, key: Any) -> str:
         return self._line(split, key)
 
+    def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
+        return self._decoder.line_numbers(split, offsets)
+
     def _line(self, split: Split, offset: int) -> str:
-        return f"line {self._decoder.line_number(split, offset)}"
+        return f"line {self.line_number(split, offset)}"
+
+    def _well_encoded(self, split: Split, rows: Iterator[_Row]) -> Iterator[_Row]:
+        for offset, fields in rows:
+            if problem := self._encoding_problem(fields):
+                shown = [self._bytes(field).decode(self._decoder.encoding, "backslashreplace") for field in fields]
+                self.refuse(split, offset, shown, problem)
+            else:
+                yield offset, fields
+
+    def _encoding_problem(self, fields: list[str]) -> str:
+        try:
+            self._bytes("\n".join(fields)).decode(self._decoder.encoding)
+        except UnicodeDecodeError as error:
+            return undecodable(error)
+        return ""
+
+    def _bytes(self, text: str) -> bytes:
+        return text.encode(self._decoder.encoding, "surrogateescape")
 
     def _is_blank(self, fields: list[str]) -> bool:
         return not "".join(fields).strip()  # spreadsheets save an empty row as a run of delimiters
@@ -133,13 +164,12 @@ class CsvInput(InputFormat):
         )
         return self._error(split, offset, f"a quoted field does not end as it should ({error}). {advice}")
 
-    def _wrong_width(self, split: Split, offset: int, width: int, first: _Row) -> InputError:
-        problem = (
+    def _wrong_width(self, split: Split, width: int, first: _Row) -> str:
+        return (
             f"{width} field{'s' * (width > 1)}, but {self._line(split, first[0])} has {len(first[1])}. Quote any field "
             f"that holds {self.dialect.delimiter!r}, pass over a title with -D {SKIP_ROWS}=N, or name the file's "
             f"dialect with -D {INPUT_PREFIX}delimiter, .quote, .escape or .skipinitialspace"
         )
-        return self._error(split, offset, problem)
 
     def _error(self, split: Split, offset: int, problem: str) -> InputError:
         return InputError(f"{split.path}, {self._line(split, offset)}: {problem}")

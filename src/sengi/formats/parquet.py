@@ -83,6 +83,7 @@ class ParquetOutput(OutputFormat):
         if codec and codec.name not in _CODECS:
             raise ConfigurationError(f"{properties.OUTPUT_CODEC} is {codec.name}, but Parquet has {', '.join(_CODECS)}")
         self._compression = codec.name if codec else "none"
+        self.is_lazy = self.schema is None  # such a part would have no columns, which other programs trip over
 
     @contextmanager
     def writer(self, stream: BinaryIO) -> Iterator[Write]:

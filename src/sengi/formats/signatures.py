@@ -1,5 +1,8 @@
 """How binary files start, so that one given to the wrong format is refused by name."""
 
+import re
+
+from sengi import properties
 from sengi.errors import InputError
 
 SIGNATURES = {"sequencefile": b"SEQ\x06", "parquet": b"PAR1\x15", "pairs": b"\x89SENGI\x1a"}
@@ -32,6 +35,23 @@ def require_text(path: str, head: bytes) -> None:
         raise InputError(f"{path} holds compressed data. Decompress it, or add {extension} to its name")
     if head.startswith(b"PK\x03\x04"):
         raise InputError(f"{path} is a zip archive or a workbook. Unpack it, or save it as CSV")
+
+
+def refuse_wide_text(path: str, head: bytes) -> None:
+    """Without a byte order mark, UTF-16 and UTF-32 are often valid UTF-8, with NULs among the letters."""
+    if b"\0" not in head:
+        return
+    spacing = len(re.findall(rb"[ \t\r\n]", head))
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        text = head.decode(encoding, "ignore")
+        is_spaced = 2 * len(re.findall(r"[ \t\r\n]", text)) > max(spacing, 2)
+        is_latin = 2 * len(re.findall(r"[ -~\t\r\n]", text)) > max(len(text), 2)
+        if (is_spaced or is_latin) and not re.search(r"[\0-\x08]", text):
+            name = encoding[:-3] if text.startswith("\ufeff") else encoding
+            raise InputError(
+                f"{path} looks like {encoding[:-3].upper()} text. Read it with -D {properties.INPUT_ENCODING}={name}, "
+                f"or if its NUL bytes are meant, with -D {properties.INPUT_ENCODING}=utf-8"
+            )
 
 
 def _match(signatures: dict[str, bytes], head: bytes) -> str:

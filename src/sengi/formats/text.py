@@ -16,6 +16,7 @@ from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.lines import CHUNK_SIZE, Chunk, LineCutter
 
 _DEFAULT_MAX_LINE = 128 << 20
+_HEAD_SIZE = 1024
 _ASCII = bytes(range(128)) + rb"\u0041+AEE-~{" + b"\x1b$B"
 
 
@@ -32,8 +33,10 @@ class TextInput(InputFormat):
     binary = False
     """Whether lines stay `bytes`."""
     _recoded_from = ""  # an encoding such as UTF-16, in which a byte that looks like LF need not be one
+    _is_encoding_named = False
 
     def configure(self, conf: Configuration) -> None:
+        self._is_encoding_named = properties.INPUT_ENCODING in conf
         self.errors = conf.get(properties.INPUT_ERRORS, "strict").strip()
         try:
             self.encoding = codecs.lookup(conf.get(properties.INPUT_ENCODING, "utf-8").strip()).name
@@ -65,15 +68,24 @@ class TextInput(InputFormat):
         with split.open() as stream:
             for chunk in self._chunks(stream, split):
                 if not chunk.offset:
-                    signatures.require_text(split.path, chunk.buffer[: min(chunk.end, signatures.LONGEST)])
+                    self._check_start(split.path, chunk.buffer[: min(chunk.end, _HEAD_SIZE)])
                 yield chunk
 
     def records_in(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
-        lines = self._lines(split, chunk)
+        lines = self.skips.follow(self._lines(split, chunk)) if self.skips else self._lines(split, chunk)
         return lines if type(self).parse is TextInput.parse else self._parsed(split, lines)
 
+    @property
+    def _byte_order_mark(self) -> bytes:
+        return codecs.BOM_UTF8 if self.encoding == "utf-8" else b""
+
+    def _check_start(self, path: str, head: bytes) -> None:
+        signatures.require_text(path, head)
+        if not self._is_encoding_named and b"\0" not in self.cutter.delimiter:
+            signatures.refuse_wide_text(path, head)
+
     def _chunks(self, stream: BinaryIO, split: Split) -> Iterator[Chunk]:
-        mark = codecs.BOM_UTF8 if self.encoding == "utf-8" else b""
+        mark = self._byte_order_mark
         if self._recoded_from:
             text = io.TextIOWrapper(stream, self._recoded_from, self.errors, newline="")
             stream = cast(BinaryIO, _Recoded(text, split.path))
@@ -88,7 +100,12 @@ class TextInput(InputFormat):
         for offset, line in lines:
             try:
                 record = self.parse(offset, line)
-            except (ValueError, RecursionError) as error:
+            except Exception as error:
+                if self.skips and not isinstance(error, MemoryError):
+                    self.skips.skip(offset, line, f"{type(error).__name__}: {self.describe(error)}")
+                    continue
+                if not isinstance(error, ValueError | RecursionError):
+                    raise
                 place = f"{split.path}, line {self.line_number(split, offset)}"
                 raise InputError(f"{place}: {self.describe(error)}") from error
             if record is not None:
@@ -107,7 +124,7 @@ class TextInput(InputFormat):
         try:
             return zip(offsets, [line.decode(self.encoding, self.errors) for line in lines], strict=False)
         except UnicodeDecodeError:  # the lines before the bad one are still mapped, and may fail first
-            return ((offset, self._decode(split, offset, line)) for offset, line in zip(offsets, lines, strict=False))
+            return self._decoded(split, zip(offsets, lines, strict=False))
 
     def locate(self, split: Split, number: int, key: Any) -> str:
         if type(self).parse is not TextInput.parse:  # the key may be anything, so count the records again
@@ -115,43 +132,57 @@ class TextInput(InputFormat):
             key = next(islice((offset for offset, line in lines if self.parse(offset, line)), number - 1, None))
         return f"line {self.line_number(split, key)}"
 
-    def line_number(self, split: Split, offset: int) -> int:
-        """The number, from 1, of the line that starts at `offset`. Reads the file up to there."""
-        number = 1
-        for chunk in self.chunks(split._replace(start=0, length=split.file_size)):
-            end = max(chunk.start, min(chunk.end, offset - chunk.offset))
-            number += len(self.cutter.cut(chunk.buffer[chunk.start : end])[0])
-            if end < chunk.end:
-                break
-        return number
+    def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
+        chunks = self.chunks(split._replace(start=0, length=split.file_size))
+        number, chunk = 1, next(chunks, None)
+        for offset in offsets:
+            while chunk:
+                end = max(chunk.start, min(chunk.end, offset - chunk.offset))
+                number += len(self.cutter.cut(chunk.buffer[chunk.start : end])[0])
+                if end < chunk.end:
+                    chunk = chunk._replace(start=end)
+                    break
+                chunk = next(chunks, None)
+            yield number
 
-    def _decode(self, split: Split, offset: int, line: bytes) -> str:
-        try:
-            return line.decode(self.encoding, self.errors)
-        except UnicodeDecodeError as error:
-            raise _undecodable(f"{split.path}, line {self.line_number(split, offset)}", error) from None
+    def _decoded(self, split: Split, lines: Iterator[tuple[int, bytes]]) -> Iterator[Pair]:
+        for offset, line in lines:
+            try:
+                text = line.decode(self.encoding, self.errors)
+            except UnicodeDecodeError as error:
+                self.refuse(split, offset, line, undecodable(error))
+            else:
+                yield offset, text
 
 
 class TextOutput(OutputFormat):
     """Key, separator, value and a newline. A tuple's items are joined by the separator."""
 
     separator = "\t"
+    multiline = False
+    """Whether a key or a value may hold a line break."""
 
     def configure(self, conf: Configuration) -> None:
         super().configure(conf)
         self.separator = conf.get_separator(properties.OUTPUT_SEPARATOR, "\t")
+        self.multiline = conf.get_bool(properties.MULTILINE, self.multiline)
 
     def encode(self, key: Any, value: Any) -> bytes:
         if type(key) in _SIMPLE and type(value) in _SIMPLE:
-            line = f"{key}{self.separator}{value}\n"
+            line = f"{key}{self.separator}{value}"
         elif fields := [self._field(part) for part in (key, value) if part is not None]:
-            line = self.separator.join(fields) + "\n"
+            line = self.separator.join(fields)
         else:
             return b""
-        return line.encode("utf-8", "surrogateescape")
+        if ("\n" in line or "\r" in line) and not self.multiline:
+            self._refuse_line_breaks("key", key)
+            self._refuse_line_breaks("value", value)
+        return f"{line}\n".encode("utf-8", "surrogateescape")
 
     def reader(self) -> InputFormat:
-        return _WrittenText(self.separator)
+        from sengi.formats.keyvalue import WrittenText
+
+        return WrittenText(self.separator)
 
     @property
     def concatenable(self) -> bool:
@@ -162,29 +193,29 @@ class TextOutput(OutputFormat):
             return self.separator.join(["" if item is None else self._field(item) for item in part])
         return part.decode("utf-8", "surrogateescape") if isinstance(part, bytes) else str(part)
 
+    def _refuse_line_breaks(self, role: str, part: Any) -> None:
+        """The separator is free to be one."""
+        if isinstance(part, tuple):
+            for item in part:
+                self._refuse_line_breaks(role, item)
+        elif "\n" in (text := self._field(part)) or "\r" in text:
+            raise ValueError(
+                f"the {role} {text!r:.200} holds a line break, so text output would read back as several records. "
+                'Use output_format="jsonl" (JSON Lines) or "sequencefile" (SequenceFile), '
+                f"or write it as it is with -D {properties.MULTILINE}=true"
+            )
+
 
 _SIMPLE = frozenset((str, int, float))
 
 
-class _WrittenText(InputFormat):
-    """Reads text output back as pairs of strings, cut at the first separator."""
-
-    def __init__(self, separator: str) -> None:
-        self._separator = separator
-
-    def read(self, stream: BinaryIO, split: Split) -> Iterator[Pair]:
-        for line in stream:
-            key, _, value = line.removesuffix(b"\n").decode("utf-8", "surrogateescape").partition(self._separator)
-            yield key, value
-
-
-def _undecodable(place: str, error: UnicodeError) -> InputError:
+def undecodable(error: UnicodeError) -> str:
     detail = str(error)
     if isinstance(error, UnicodeDecodeError):
         detail = f"{error.object[error.start : error.end]!r} is not {error.encoding} text"
-    return InputError(
-        f"{place}: {detail}. Name the file's encoding, as in -D {properties.INPUT_ENCODING}=latin-1 (or cp1252, "
-        f"utf-16), or replace such bytes with -D {properties.INPUT_ERRORS}=replace"
+    return (
+        f"{detail}. Name the file's encoding, as in -D {properties.INPUT_ENCODING}=latin-1 (or cp1252, "
+        f"utf-16, utf-16-le), or replace such bytes with -D {properties.INPUT_ERRORS}=replace"
     )
 
 
@@ -203,7 +234,7 @@ class _Recoded(io.RawIOBase):
         try:
             text = self._text.read(CHUNK_SIZE)
         except UnicodeError as error:
-            raise _undecodable(f"{self._path}, line {self._lines + 1} or soon after", error) from None
+            raise InputError(f"{self._path}, line {self._lines + 1} or soon after: {undecodable(error)}") from None
         self._lines += text.count("\n")
         self._ready = io.BytesIO(text.encode("utf-8", "surrogateescape"))
         return self._ready.readinto(buffer)

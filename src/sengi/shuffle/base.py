@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -51,6 +52,7 @@ class Collector(ABC):
         self._fault = FirstFault()
         self._batch: list[Any] = []  # key, value, key, value, ...
         self._batch_limit = 2
+        self._before_hold = (0, 2)
         self.write = self._writer()
 
     def flush(self) -> None:
@@ -62,6 +64,17 @@ class Collector(ABC):
                 # Batches start small, since their values may be huge.
                 self._batch_limit = max(2, min(self._batch_limit * 4, len(batch) * _BATCH_BYTES // size))
                 batch.clear()
+
+    def hold(self) -> None:
+        """Keep what `write` is given from now on in the batch, from which `release` can still drop it."""
+        self._before_hold, self._batch_limit = (len(self._batch), self._batch_limit), sys.maxsize
+
+    def release(self, keep: bool) -> None:
+        size, self._batch_limit = self._before_hold
+        if not keep:
+            del self._batch[size:]
+        elif len(self._batch) >= self._batch_limit:
+            self.flush()
 
     def end_task(self) -> None:
         self.flush()

@@ -7,6 +7,7 @@ import marshal
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -36,14 +37,15 @@ class InterpretedCollector(Collector):
         if self._runs:
             return None
         groups, has_envelopes = self._take_groups()
-        pieces = ((key, groups.pop(key)) for key in sorted(groups, key=keys.encode))
+        ordered = sorted((keys.encode(key := _key_of(label)), key, label) for label in groups)
+        pieces = ((key, groups.pop(label)) for _, key, label in ordered)
         return values.open_envelopes(pieces) if has_envelopes else pieces
 
     def _absorb(self, batch: list[Any]) -> int:
         groups = self._groups
         new_keys, new_values = batch[::2], batch[1::2]
         known = len(groups)
-        deque(map(list.append, map(groups.__getitem__, new_keys), new_values), maxlen=0)
+        deque(map(list.append, map(groups.__getitem__, _labels(new_keys)), new_values), maxlen=0)
         fresh = len(groups) - known
 
         data = marshal.dumps(new_values, 2)
@@ -60,10 +62,14 @@ class InterpretedCollector(Collector):
         groups, _ = self._take_groups()
         if not groups:
             return
-        ordered = sorted((self._partition(key, encoded := keys.encode(key)), encoded, key) for key in groups)
+        ordered = sorted(
+            (self._partition(key, encoded := keys.encode(key)), encoded, label)
+            for label, key in zip(groups, map(_key_of, groups), strict=True)
+        )
         with new_run(self._workspace.scratch) as writer:
             for partition, entries in groupby(ordered, itemgetter(0)):
-                for block in _blocks(part for _, encoded, key in entries for part in _cut(encoded, groups.pop(key))):
+                parts = (part for _, encoded, label in entries for part in _cut(encoded, groups.pop(label)))
+                for block in _blocks(parts):
                     writer.add(partition, block)
         self._runs.append(writer.run)
 
@@ -107,6 +113,30 @@ def pieces_of(parts: Iterable[Fragment]) -> Iterator[Piece]:
             yield from values.open_envelopes(iter([piece]))
         else:
             yield piece
+
+
+def _labels(batch: list[Any]) -> list[Any]:
+    """What canonical keys are filed under: text as it is, and the rest as bytes.
+
+    Python hashes only those two with a secret. Numbers and tuples can be chosen to collide, which is quadratic.
+    """
+    with suppress(TypeError):
+        "".join(batch)  # the quickest test that all are text
+        return batch
+    return list(map(_label, batch))
+
+
+def _label(key: Any) -> Any:
+    try:
+        return key if type(key) is str else marshal.dumps(key, 2)
+    except ValueError:  # it holds a Descending
+        return keys.encode(key)
+
+
+def _key_of(label: Any) -> Any:
+    if type(label) is str:
+        return label
+    return keys.decode(label) if label[0] <= keys.DESCENDING else marshal.loads(label)  # marshal's tags are printable
 
 
 def _all_small_ints(items: list[Any]) -> bool:

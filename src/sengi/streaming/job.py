@@ -147,6 +147,7 @@ class _Converting(OutputFormat):
 
     def configure(self, conf: Configuration) -> None:
         self.extension, self.codec = self._format.extension, self._format.codec
+        self.is_lazy = self._format.is_lazy
 
     @contextmanager
     def writer(self, stream: BinaryIO) -> Iterator[Write]:

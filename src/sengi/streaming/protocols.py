@@ -48,6 +48,7 @@ class Feed:
             )
             return
         self.format = TextOutput()
+        self.format.multiline = True  # as on Hadoop, a command sees an XML record's line breaks
         self.format.separator = conf.get_separator(f"stream.{side}.input.field.separator", "\t")
         ignores_key = conf.get_bool("stream.map.input.ignoreKey", type(source) is TextInput)
         if source and ignores_key:

@@ -41,17 +41,16 @@ class TaskOutputs(ExitStack):
         self._plan = plan
         self._task = (kind, number)
         self._section = section
-        self._main: Part | None = None
-        self._named: dict[str, Write] = {}
+        self._named: dict[str, Part] = {}
 
     def main(self) -> Part:
         path = part_path(self._plan, *self._task, self._section)
-        if self._plan.conf.get_bool(properties.LAZY_OUTPUT, False):
-            self.callback(self._remove_if_empty, path)  # entered first, so that it runs once the file is closed
-        self._main = self._open(path, self._plan.output_format)
-        return self._main
+        return self._open(path, self._plan.output_format, is_lazy(self._plan))
 
     def named(self, name: str, format: Any) -> Write:
+        return self.named_part(name, format).write
+
+    def named_part(self, name: str, format: Any) -> Part:
         if name not in self._named:
             if not re.fullmatch(r"[^\W_][\w.=+-]*", name) or name == basename(self._plan):
                 raise ValueError(
@@ -59,18 +58,31 @@ class TaskOutputs(ExitStack):
                     "and differ from the main output's name"
                 )
             chosen = registry.output_format(format, self._plan.conf) if format else self._plan.output_format
-            self._named[name] = self._open(_path(self._plan, name, *self._task, chosen), chosen).write
+            self._named[name] = self._open(_path(self._plan, name, *self._task, chosen), chosen, chosen.is_lazy)
         return self._named[name]
 
-    def _remove_if_empty(self, path: str) -> None:
-        if self._main and not self._main.records:
-            filesystem(path).remove(path)
+    def hidden(self, name: str, format: OutputFormat) -> Write:
+        """A file of Sengi's own, whose name starts with `_`."""
+        return self._open(_path(self._plan, name, *self._task, format), format, False).write
 
-    def _open(self, path: str, format: OutputFormat) -> Part:
+    def _open(self, path: str, format: OutputFormat, lazy: bool) -> Part:
+        part: Part | None = None
+
+        @self.callback  # entered first, so that it runs once the file is closed
+        def remove_if_empty() -> None:
+            if lazy and part and not part.records:
+                filesystem(path).remove(path)
+
         stream = self.enter_context(_checked_stream(path))
         if format.codec:
             stream = self.enter_context(format.codec.writer(stream))
-        return Part(format, stream, self.enter_context(format.writer(stream)))
+        part = Part(format, stream, self.enter_context(format.writer(stream)))
+        return part
+
+
+def is_lazy(plan: Plan) -> bool:
+    """Whether the main output leaves out parts with no records."""
+    return plan.conf.get_bool(properties.LAZY_OUTPUT, plan.output_format.is_lazy)
 
 
 def basename(plan: Plan) -> str:
@@ -88,7 +100,7 @@ def join_sections(plan: Plan, partition: int, count: int) -> None:
     paths = [part_path(plan, "r", partition, section) for section in range(1, count)]
     if remote := scheme_of(first):  # which cannot be appended to
         paths.insert(0, first)
-    if plan.conf.get_bool(properties.LAZY_OUTPUT, False) and not (paths := list(filter(system.status, paths))):
+    if is_lazy(plan) and not (paths := list(filter(system.status, paths))):
         return
     with system.create(first + ".joined") if remote else open(first, "ab") as whole:
         for path in paths:

@@ -42,6 +42,8 @@ class Plan(NamedTuple):
     """Whether map tasks may fold values for a reducer that only sums, counts or compares them."""
     folder: str = ""
     """The tasks' working folder, if the job has side files."""
+    skip_limit: int = 0
+    """How many bad records the job may skip."""
 
     def in_folder(self) -> AbstractContextManager[None]:
         """User code runs inside this."""

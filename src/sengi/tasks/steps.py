@@ -6,12 +6,15 @@ import copy
 import os
 import reprlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sengi
 from sengi.context import Context
-from sengi.errors import ConfigurationError, JobFailed, SengiError
+from sengi.errors import ConfigurationError, JobFailed, is_fault
 from sengi.tasks.plan import StepLike
+
+if TYPE_CHECKING:
+    from sengi.tasks.skipping import Skipper
 
 USER_ERRORS = (Exception, SystemExit)
 
@@ -21,6 +24,9 @@ _EXAMPLES = os.path.join(_PACKAGE, "examples")
 
 class RunningStep:
     """One task's instance of a step. `call` is its `map` or `reduce`."""
+
+    skipper: Skipper | None = None
+    """Set for a mapper whose bad records are to be skipped."""
 
     def __init__(self, step: StepLike, role: str, context: Context[Any, Any], place: str) -> None:
         self.context = context
@@ -79,8 +85,8 @@ def brief(value: Any) -> str:
 
 def failure(error: BaseException, headline: str) -> BaseException:
     """The exception to raise for one that came out of user code: `headline`, then the user's part of the traceback."""
-    if isinstance(error, JobFailed) or (isinstance(error, SengiError) and isinstance(error.__cause__, OSError)):
-        return JobFailed(str(error))  # from the partitioner or the disk, underneath an innocent `write`
+    if is_fault(error):
+        return JobFailed(str(error))
     import traceback
 
     report = traceback.TracebackException.from_exception(error)
