@@ -311,3 +311,31 @@ def test_an_input_that_changes_in_mid_job_is_named(change, victim, conf):
 def test_a_pipe_is_read_though_it_changes(conf, sengi):
     succeeded(sengi("run", "wordcount", *options(conf | {WORKERS: 1}), "/dev/stdin", "out", input="a b a\n"))
     assert parts() == ["a\t2\nb\t1\n"]
+
+
+@pytest.mark.parametrize(
+    ("format", "message"),
+    [
+        ("jsonl", "fifo, the line at byte 4: Expecting"),
+        ("csv", "fifo is a pipe, but the format csv reads its input twice"),
+        ("nline", "fifo is a pipe, but the format nline reads its input twice"),
+    ],
+)
+def test_a_pipe_is_never_opened_twice(format, message, conf, sengi):
+    os.mkfifo("fifo")
+    with subprocess.Popen(["sh", "-c", """printf '"a"\\n{\\n' > fifo"""]):
+        done = sengi("run", "wordcount", *options(conf), f"-Dmapreduce.job.inputformat.class={format}", "fifo", "out")
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+def test_a_task_that_read_a_pipe_is_not_run_again_on_the_rest(conf):
+    code = f"""\
+        import os
+        from sengi import Job
+
+        Job({conf | {WORKERS: 2}}, input="/dev/stdin", output="out", mapper=lambda *_: os._exit(9)).run()
+        """
+    save("job.py", code)
+    assert python("job.py", input="a\n").returncode == 9
+    assert not os.path.exists("out")

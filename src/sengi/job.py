@@ -132,6 +132,8 @@ class Job:
         self._check(conf, reducers, memory)
 
         sources, tasks = self._map_tasks(conf)
+        if has_pipe := any(listing.is_pipe(split.path) for *_, split in tasks if not split.file_size):
+            conf[properties.WORKERS] = 1  # no task can then run again, on what is left of the pipe
         mode = conf.get_choice(properties.COMPILE, ("auto", "off", "always"))
         size = sum(split.length * (_TYPICAL_COMPRESSION if codec_of_file(split.path) else 1) for *_, split in tasks)
         native = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
@@ -148,7 +150,10 @@ class Job:
             staging=storage.filesystem(output).absolute(output),
             memory=memory << 20,
             native=native,
-            may_fold=native and not any(isinstance(step, ExternalStep) for step in (self.combiner, self.reducer)),
+            may_fold=native
+            and not has_pipe
+            and not any(isinstance(step, ExternalStep) for step in (self.combiner, self.reducer)),
+            skip_limit=_skip_limit(conf, sources),
         )
         return plan, tasks
 
@@ -176,6 +181,10 @@ class Job:
             except NotFoldable:
                 log.info("Some values are not small integers, so the job starts again without folding them")
                 counters = engine.run(plan._replace(may_fold=False), tasks)
+            if plan.skip_limit:
+                from sengi.tasks import skipped
+
+                skipped.join(plan, tasks, counters, output)
             raise_if_stopped()
         log.info("Job %s completed successfully in %.2f s", self.name, time.monotonic() - started)
         log.info("%s", counters.report())
@@ -236,6 +245,16 @@ rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal
 def _check_step(step: StepLike, role: str) -> None:
     if not isinstance(step, ExternalStep):
         check_step(step, role)
+
+
+def _skip_limit(conf: Configuration, sources: Sequence[Source]) -> int:
+    if (limit := conf.get_int(properties.SKIP_RECORDS, 0)) < 0:
+        raise ConfigurationError(f"{properties.SKIP_RECORDS} is {limit}, but must be 0 or more")
+    if limit and any(isinstance(source.mapper, ExternalStep) for source in sources):
+        raise ConfigurationError(
+            f"{properties.SKIP_RECORDS} needs a Python mapper; unset it, and have the command pass over bad records"
+        )
+    return limit
 
 
 def _working_folder(conf: Configuration) -> AbstractContextManager[str]:

@@ -1,5 +1,6 @@
 """What every engine must do. `python -m clusters NAME -- python -m pytest -m cluster` adds engines to `local`."""
 
+import json
 import os
 import signal
 import subprocess
@@ -225,3 +226,18 @@ def wait_until(condition):
             return
         time.sleep(0.1)
     pytest.fail("it never happened")
+
+
+def test_bad_records_are_skipped_and_listed(site):
+    def mapper(offset, line, context):
+        counted_words(offset, line, context)
+        if line == "bad":
+            raise ValueError("no good")
+
+    site.put({"a": prose(1500) + "bad\n", "b": "bad\n" + prose(900, 1)})
+    result = site.run({"mapreduce.map.skip.maxrecords": 2}, mapper=mapper, reducer=total, reducers=2)
+    assert result.counters["test"] == {"lines": 2400}
+    assert sum(int(count) for _, count in result) == 2400 * 8
+    written = site.folder.files("out")
+    assert sorted(written) == ["_SUCCESS", "_skipped.jsonl", "part-r-00000", "part-r-00001"]
+    assert [json.loads(line)["line"] for line in written["_skipped.jsonl"].splitlines()] == [1501, 1]

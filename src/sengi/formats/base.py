@@ -30,6 +30,11 @@ class Split(NamedTuple):
     def end(self) -> int:
         return self.start + self.length
 
+    @property
+    def is_pipe(self) -> bool:
+        """Whether the file, given that it held a record, has no size. Reading it again gives nothing, or waits."""
+        return not self.file_size
+
     @contextmanager
     def open(self, decompress: bool = True) -> Iterator[BinaryIO]:
         """The whole file from its start, decompressed if its extension says so. Read errors name the file."""
@@ -39,6 +44,10 @@ class Split(NamedTuple):
                 yield codec.reader(stream) if codec else stream
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror or error}") from error
+
+
+def read_twice(path: str, format: str) -> InputError:
+    return InputError(f"{path} is a pipe, but the format {format} reads its input twice; save it as a file first")
 
 
 class Skips(Protocol):
@@ -94,15 +103,18 @@ class InputFormat:
     def refuse(self, split: Split, offset: int, record: Any, problem: str) -> None:
         """Skip the line at `offset` if the job asks for that, or else stop at it."""
         if not self.skips:
-            raise InputError(f"{split.path}, line {self.line_number(split, offset)}: {problem}") from None
+            raise InputError(f"{split.path}, {self.line_at(split, offset)}: {problem}") from None
         self.skips.skip(offset, record, problem)
 
     def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
         """In a format with lines, the numbers from 1 of those at these rising offsets. Reads the file up to there."""
         yield from ()
 
-    def line_number(self, split: Split, offset: int) -> int:
-        return next(self.line_numbers(split, iter([offset])))
+    def line_at(self, split: Split, offset: int) -> str:
+        """Name the line at an offset, for an error message."""
+        if split.is_pipe:
+            return f"the line at byte {offset}"
+        return f"line {next(self.line_numbers(split, iter([offset])))}"
 
 
 class OutputFormat:

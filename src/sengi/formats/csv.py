@@ -16,7 +16,7 @@ from sengi import properties
 from sengi.configuration import Configuration
 from sengi.context import Write
 from sengi.errors import ConfigurationError, InputError
-from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
+from sengi.formats.base import InputFormat, OutputFormat, Pair, Split, read_twice
 from sengi.formats.csv_dialect import Dialect
 from sengi.formats.decoding import Decoder
 from sengi.formats.lines import Chunk
@@ -67,6 +67,8 @@ class CsvInput(InputFormat):
     def records(self, split: Split) -> Iterator[Pair]:
         if not (first := self._first_row(split)):
             return
+        if split.is_pipe:
+            raise read_twice(split.path, "csv")
         start, names = first
         header, width = self.dialect.header, len(names)
         start += header
@@ -84,13 +86,10 @@ class CsvInput(InputFormat):
             yield offset, dict(zip(names, fields)) if header else fields  # noqa: B905 (any keyword slows zip down)
 
     def locate(self, split: Split, number: int, key: Any) -> str:
-        return self._line(split, key)
+        return self.line_at(split, key)
 
     def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
         return self._decoder.line_numbers(split, offsets)
-
-    def _line(self, split: Split, offset: int) -> str:
-        return f"line {self.line_number(split, offset)}"
 
     def _well_encoded(self, split: Split, rows: Iterator[_Row]) -> Iterator[_Row]:
         for offset, fields in rows:
@@ -166,13 +165,13 @@ class CsvInput(InputFormat):
 
     def _wrong_width(self, split: Split, width: int, first: _Row) -> str:
         return (
-            f"{width} field{'s' * (width > 1)}, but {self._line(split, first[0])} has {len(first[1])}. Quote any field "
-            f"that holds {self.dialect.delimiter!r}, pass over a title with -D {SKIP_ROWS}=N, or name the file's "
-            f"dialect with -D {INPUT_PREFIX}delimiter, .quote, .escape or .skipinitialspace"
+            f"{width} field{'s' * (width > 1)}, but {self.line_at(split, first[0])} has {len(first[1])}. "
+            f"Quote any field that holds {self.dialect.delimiter!r}, pass over a title with -D {SKIP_ROWS}=N, "
+            f"or name the file's dialect with -D {INPUT_PREFIX}delimiter, .quote, .escape or .skipinitialspace"
         )
 
     def _error(self, split: Split, offset: int, problem: str) -> InputError:
-        return InputError(f"{split.path}, {self._line(split, offset)}: {problem}")
+        return InputError(f"{split.path}, {self.line_at(split, offset)}: {problem}")
 
 
 class CsvOutput(OutputFormat):

@@ -42,6 +42,11 @@ def list_files(source: str | os.PathLike[str], conf: Configuration) -> Iterator[
             raise InputError(f"cannot list {error.filename or item}: {error.strerror or error}") from error
 
 
+def is_pipe(path: str) -> bool:
+    """Whether a listed file is a pipe or a device, which can be read only once."""
+    return not storage.scheme_of(path) and not os.path.isfile(path)
+
+
 @contextmanager
 def unchanged(paths: Iterable[str]) -> Iterator[None]:
     """Fail at the end of the block if a file is not as it was at the start: tasks may have read parts of each."""

@@ -7,7 +7,7 @@ from itertools import accumulate, islice, pairwise
 
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
-from sengi.formats.base import Split
+from sengi.formats.base import Split, read_twice
 from sengi.formats.lines import Chunk
 from sengi.formats.text import TextInput
 from sengi.storage import FileStatus
@@ -35,6 +35,8 @@ class NLineInput(TextInput):
             starts += islice(offsets, -seen % self.lines_per_map, len(lines), self.lines_per_map)
             seen += len(lines)
             end = chunk.offset + chunk.end
+        if starts and not file.size:
+            raise read_twice(file.path, "nline")
         bounds = [0, *starts[1:], end] if starts else []  # the first split takes any byte order mark
         return [Split(file.path, start, stop - start, end) for start, stop in pairwise(bounds)]
 

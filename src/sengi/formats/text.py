@@ -106,8 +106,7 @@ class TextInput(InputFormat):
                     continue
                 if not isinstance(error, ValueError | RecursionError):
                     raise
-                place = f"{split.path}, line {self.line_number(split, offset)}"
-                raise InputError(f"{place}: {self.describe(error)}") from error
+                raise InputError(f"{split.path}, {self.line_at(split, offset)}: {self.describe(error)}") from error
             if record is not None:
                 yield record
 
@@ -128,9 +127,11 @@ class TextInput(InputFormat):
 
     def locate(self, split: Split, number: int, key: Any) -> str:
         if type(self).parse is not TextInput.parse:  # the key may be anything, so count the records again
+            if split.is_pipe:
+                return super().locate(split, number, key)
             lines = chain.from_iterable(self._lines(split, chunk) for chunk in self.chunks(split))
             key = next(islice((offset for offset, line in lines if self.parse(offset, line)), number - 1, None))
-        return f"line {self.line_number(split, key)}"
+        return self.line_at(split, key)
 
     def line_numbers(self, split: Split, offsets: Iterator[int]) -> Iterator[int]:
         chunks = self.chunks(split._replace(start=0, length=split.file_size))

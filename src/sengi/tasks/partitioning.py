@@ -78,11 +78,16 @@ def _sample(plan: Plan, source: Source, path: str, pieces: dict[Split, int]) -> 
     # A mapper may fail when started in mid-file. A true failure comes back in the job itself.
     with suppress(SengiError), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         step = RunningStep(source.mapper, "mapper", context, "while sampling")
+        format = source.format
+        if plan.skip_limit:
+            from sengi.tasks.skipping import heedless
+
+            format = heedless(step, format)
         for piece, places in pieces.items():
             room = len(found) + places * _KEYS_AT_A_PLACE
             with suppress(SengiError):
-                records = islice(source.format.records(piece), places * _RECORDS_AT_A_PLACE)
-                Mapping(step, source.format, piece).interpret(records)
+                records = islice(format.records(piece), places * _RECORDS_AT_A_PLACE)
+                Mapping(step, format, piece).interpret(records)
         room = sum(pieces.values()) * _KEYS_AT_A_PLACE
         step.run_hook("cleanup")
     return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sengi import counters, properties
 from sengi.context import Context, Write
@@ -20,6 +20,9 @@ from sengi.tasks.parts import TaskOutputs
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, StepLike
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
+
+if TYPE_CHECKING:
+    from sengi.tasks.skipping import Skipper
 
 
 class MapResult(NamedTuple):
@@ -52,13 +55,26 @@ def run_reduce(plan: Plan, task: ReduceTask, scratch: str) -> Counters:
     return totals
 
 
-def _map(task: Task, mapper: StepLike, format: InputFormat, split: Split) -> Tally:
+def _map(task: Task, mapper: StepLike, format: InputFormat, split: Split, skipper: Skipper | None = None) -> Tally:
     if isinstance(mapper, ExternalStep):
         return mapper.map_split(task, format, split)
     step = RunningStep(mapper, task.role, task.context, task.place)
+    step.skipper = skipper
     mapping = task.backend.map(step, format, split, task.sink)
     step.run_hook("cleanup")
     return Tally(mapping.compiled + mapping.interpreted, mapping.compiled, mapping.interpreted)
+
+
+def _map_skipping(
+    task: Task, mapper: StepLike, format: InputFormat, split: Split, outputs: TaskOutputs, totals: Counters
+) -> Tally:
+    from sengi.tasks.skipping import Skipper
+
+    skipper = Skipper(task.plan.skip_limit, format, split, task.sink, outputs)
+    context = Context(task.context.conf, skipper.write, skipper.counters, skipper.named, split.path)
+    tally = _map(task._replace(context=context), mapper, skipper.format, split, skipper)
+    skipper.add_to(totals)
+    return tally
 
 
 def _reduce(task: Task, share: ReduceTask) -> Tally:
@@ -91,7 +107,11 @@ class _Bundle:
         with TaskOutputs(self._plan, "m", task.number) as outputs:
             sink: Sink = self._first or outputs.main()
             before = sink.records
-            records = _map(self._task("mapper", task, sink, touched, outputs), mapper, format, task.split)
+            work = self._task("mapper", task, sink, touched, outputs)
+            if self._plan.skip_limit:
+                records = _map_skipping(work, mapper, format, task.split, outputs, self._totals)
+            else:
+                records = _map(work, mapper, format, task.split)
             if self._first:
                 self._first.end_task()
                 if self._plan.combiner and not self._first.folding:

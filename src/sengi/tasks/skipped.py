@@ -13,6 +13,7 @@ from itertools import groupby, islice, tee
 from typing import Any, NamedTuple
 
 from sengi import properties
+from sengi.counters import MAP_SKIPPED, Counters
 from sengi.errors import JobFailed
 from sengi.formats.base import InputFormat, Split
 from sengi.formats.committer import SKIPPED, kept_parts
@@ -36,15 +37,18 @@ class BadRecord(NamedTuple):
 
 
 def too_many(limit: int, record: BadRecord, format: InputFormat, split: Split) -> JobFailed:
-    place = record.place if isinstance(record.place, str) else f"line {format.line_number(split, record.place)}"
+    place = record.place if isinstance(record.place, str) else format.line_at(split, record.place)
     return JobFailed(
         f"more records are bad than the {limit} that {properties.SKIP_RECORDS} allows; mend them, or raise it. "
         f"The last was {record.file}, {place}:\n    {brief(record.record)}\n{record.error}"
     )
 
 
-def join(plan: Plan, tasks: Sequence[MapTask], count: int, output: str) -> None:
-    """Replace the tasks' lists, of `count` records in all, with one in input order. Fail if they are too many."""
+def join(plan: Plan, tasks: Sequence[MapTask], totals: Counters, output: str) -> None:
+    """Replace the tasks' lists with one in input order. Fail if the records are too many."""
+    group, name = MAP_SKIPPED
+    if not (count := totals[group][name]):
+        return
     system = filesystem(plan.staging)
     files = (*system.children(plan.staging), *kept_parts(plan.staging))
     lists = {file.name: file.path for file in files if file.name.startswith(f"{NAME}-")}
@@ -73,7 +77,10 @@ def _entries(plan: Plan, tasks: Sequence[MapTask], saved: Iterator[tuple[MapTask
         first_of_file[task.number] = first = first if task.split.start else task
     for task, group in groupby(saved, lambda pair: first_of_file[pair[0].number]):
         records, ahead = tee(record for _, record in group)
-        lines = plan.sources[task.source].format.line_numbers(task.split, (int(record.place) for record in ahead))
+        format = plan.sources[task.source].format
+        lines = format.line_numbers(task.split, (int(record.place) for record in ahead))
         for file, place, error, record in records:
+            if isinstance(place, int) and task.split.is_pipe:
+                place = format.line_at(task.split, place)
             where = {"place": place} if isinstance(place, str) else {"line": next(lines)}
             yield {"file": file, **where, "error": error, "record": record}

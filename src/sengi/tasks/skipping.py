@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from operator import index
 from typing import Any
@@ -18,7 +19,7 @@ from sengi.shuffle.base import Collector
 from sengi.tasks import skipped
 from sengi.tasks.parts import Part, TaskOutputs
 from sengi.tasks.skipped import BadRecord
-from sengi.tasks.steps import brief
+from sengi.tasks.steps import RunningStep, brief
 
 
 class Skipper:
@@ -77,7 +78,7 @@ class Skipper:
     def locate(self, split: Split, number: int, key: Any) -> str:
         """The format's `locate` for the current record, where `number` leaves out those that were skipped."""
         if self._line:
-            return f"line {self.format.line_number(split, self._line[0])}"
+            return self.format.line_at(split, self._line[0])
         return self.format.locate(split, number + self.count, key)
 
     def skip(self, offset: int, record: Any, problem: str) -> None:
@@ -102,6 +103,26 @@ class Skipper:
             self._held.append(partial(_put, part, part.format.encode(key, value)))
         else:  # the format has state, which could not be undone
             self._held.append(partial(part.write, *pickle.loads(values.pickled((key, value)))))
+
+
+def heedless(step: RunningStep, format: InputFormat) -> InputFormat:
+    """Make a mapper pass over bad records with no trace, as a sample needs. Returns a format that does so too."""
+    call = step.call
+
+    def guarded(key: Any, value: Any, context: Any) -> None:
+        with suppress(Exception):
+            step.emit(call(key, value, context))
+
+    step.call = guarded
+    return format.skipping(_Untraced())
+
+
+class _Untraced:
+    def follow(self, lines: Iterator[Pair]) -> Iterator[Pair]:
+        return lines
+
+    def skip(self, offset: int, record: Any, problem: str) -> None:
+        pass
 
 
 def _put(part: Part, data: bytes) -> None:
