@@ -1,9 +1,9 @@
 """The mean length of the words that start with each letter. `-D caseSensitive=true` keeps capitals apart."""
 
-import re
 from collections.abc import Iterator
 
 from sengi import Context, Job, Mapper, Reducer, Tool
+from sengi.examples.words import WORD
 
 
 class LetterMapper(Mapper[int, str, str, int]):
@@ -11,9 +11,8 @@ class LetterMapper(Mapper[int, str, str, int]):
         self.case_sensitive = context.conf.get_bool("caseSensitive", False)
 
     def map(self, offset: int, line: str, context: Context[str, int]) -> None:
-        for word in re.split(r"\W+", line):
-            if word:
-                context.write(word[0] if self.case_sensitive else word[0].lower(), len(word))
+        for word in WORD.findall(line):
+            context.write(word[0] if self.case_sensitive else word[0].lower(), len(word))
 
 
 class AverageReducer(Reducer[str, int, str, float]):

@@ -1,9 +1,9 @@
 """Count how often each word occurs. `-D tokenizer=whitespace` splits at white space only."""
 
-import re
 from collections.abc import Iterator
 
 from sengi import Context, Job, Mapper, Reducer, Tool
+from sengi.examples.words import WORD
 
 
 class WordMapper(Mapper[int, str, str, int]):
@@ -11,7 +11,7 @@ class WordMapper(Mapper[int, str, str, int]):
         self.at_whitespace = context.conf.get_choice("tokenizer", ["words", "whitespace"]) == "whitespace"
 
     def map(self, offset: int, line: str, context: Context[str, int]) -> None:
-        for word in line.split() if self.at_whitespace else re.findall(r"\w+", line):
+        for word in line.split() if self.at_whitespace else WORD.findall(line):
             context.write(word, 1)
 
 
