@@ -72,6 +72,10 @@ class Configuration(MutableMapping[str, Any]):
         """Every property as it was written. This does not count as looking them up."""
         return self._values.copy()
 
+    def expanded(self) -> dict[str, str]:
+        """Every property as it reads. This does not count as looking them up."""
+        return {name: self._expand(value, name) for name, value in self._values.items()}
+
     @overload
     def get(self, name: str) -> str | None: ...
     @overload

@@ -6,9 +6,22 @@ import logging
 from collections.abc import Iterable
 
 from sengi import properties
-from sengi.configuration import lookups
+from sengi.configuration import Configuration, lookups
 
 log = logging.getLogger("sengi.conf")
+
+_RESERVED = ("mapreduce.", "mapred.", "stream.", "sengi.", "textinputformat.", "yarn.", "io.", "fs.", "dfs.")
+
+
+def defined_in(words: Iterable[str], conf: Configuration) -> list[tuple[str, str]]:
+    """The settings that a command line's `-D` options gave to `conf`."""
+    named = {properties.current_name(word.removeprefix("-D").partition("=")[0]) for word in words if "=" in word}
+    return [setting for setting in conf.unexpanded().items() if setting[0] in named]
+
+
+def excuse_users_own(conf: Configuration) -> None:
+    """Count all but Hadoop's and Sengi's names as read, since a command may read them unseen."""
+    lookups.update(setting for setting in conf.unexpanded().items() if not setting[0].startswith(_RESERVED))
 
 
 def report_unused(settings: Iterable[tuple[str, str]]) -> None:

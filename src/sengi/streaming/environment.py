@@ -10,15 +10,17 @@ from sengi import properties
 from sengi.formats.base import Split
 from sengi.storage import scheme_of
 from sengi.tasks.external import Task
+from sengi.unused import excuse_users_own
 
 _LONGEST_VARIABLE = 1 << 17  # Linux starts no program that has a longer one
 
 
 def task_environment(task: Task, split: Split | None, temporary: str) -> dict[str, str]:
     conf = task.context.conf
+    excuse_users_own(conf)
     own = _task_properties(task, split)
     older = {old: own[new] for old, new in properties.DEPRECATED.items() if new in own}
-    settings = {properties.REDUCES: str(task.plan.reducers), **conf, **own, **older}
+    settings = {properties.REDUCES: str(task.plan.reducers), **conf.expanded(), **own, **older}
     settings = {name: value for name, value in settings.items() if not properties.is_secret(name)}
     limit = conf.get_int("stream.jobconf.truncate.limit", -1)
     variables = {
