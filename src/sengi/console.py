@@ -9,6 +9,10 @@ from contextlib import contextmanager
 
 from sengi.errors import SengiError, UsageError
 
+HELP_FLAGS = ("-h", "-help", "--help")
+
+_is_logging = False
+
 
 def run_command(command: Callable[[], int]) -> int:
     """Run `command`, and turn Sengi's own errors into a message and an exit status."""
@@ -28,20 +32,32 @@ def run_command(command: Callable[[], int]) -> int:
 
 
 @contextmanager
-def logging_to_stderr() -> Iterator[None]:
-    """Show Sengi's log in Hadoop's layout."""
+def logging_to_stderr(wanted: str = "") -> Iterator[None]:
+    """Show Sengi's log in Hadoop's layout, from the `wanted` level up."""
+    global _is_logging
     import logging
+
+    if _is_logging:  # one tool has started another
+        yield
+        return
 
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logger = logging.getLogger("sengi")
     level, propagate = logger.level, logger.propagate
     logger.addHandler(handler)
-    logger.setLevel(level or logging.INFO)
+    logger.setLevel(wanted or level or logging.INFO)
     logger.propagate = False
+    _is_logging = True
     try:
         yield
     finally:
+        _is_logging = False
         logger.removeHandler(handler)
         logger.setLevel(level)
         logger.propagate = propagate
+
+
+def has_terminal() -> bool:
+    """Whether the log goes to a terminal that can redraw a line. A program that uses Sengi as a library has none."""
+    return _is_logging and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"

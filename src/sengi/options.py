@@ -1,4 +1,4 @@
-"""Hadoop's generic options, which every command accepts."""
+"""The generic options: Hadoop's, which every command accepts, and Sengi's own for commands that run jobs."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,16 @@ Generic options, anywhere before a "--":
   -fs URI           the file system that bare paths are on
   -files A,B#ALIAS  files to place in each task's working folder
   -archives A#DIR   archives to unpack there"""
+JOB_HELP = f"""\
+{HELP}
+  -quiet            log only warnings and errors
+  -verbose          also log the settings, the splits and each task's time
+  -report FILE      write an HTML report on the job"""
 
+FOR_JOBS = ("-quiet", "-verbose", "-report")
+
+_LEVELS = {"-quiet": "warning", "-verbose": "debug"}
+_SINGLES = {"-fs": properties.DEFAULT_FS, "-report": properties.REPORT}
 _LISTS = {"-files": properties.CACHE_FILES, "-archives": properties.CACHE_ARCHIVES}
 _JAVA_ONLY = ("-libjars", "-jt", "-tokenCacheFile")
 
@@ -23,7 +32,7 @@ def parse_generic_options(
 ) -> tuple[Configuration, list[str]]:
     """Split a command line into its settings, laid over `base`, and the remaining arguments.
 
-    Options for Java jobs are refused, but for those in `leave`.
+    Options for Java jobs are refused. Any option in `leave` counts as an argument.
     """
     files: list[str] = []
     defined = Configuration()
@@ -32,9 +41,13 @@ def parse_generic_options(
     for word in words:
         if word == "--":
             rest.extend(words)
-        elif word in _JAVA_ONLY and word not in leave:
+        elif word in leave:
+            rest.append(word)
+        elif word in _LEVELS:
+            defined[properties.LOG_LEVEL] = _LEVELS[word]
+        elif word in _JAVA_ONLY:
             raise UsageError(f"{word} is for Java jobs; leave it out")
-        elif word in ("-D", "-conf", "-fs", *_LISTS):
+        elif word in ("-D", "-conf", *_SINGLES, *_LISTS):
             value = next(words, None)
             if value is None:
                 raise UsageError(f"{word} needs a value")
@@ -42,8 +55,8 @@ def parse_generic_options(
                 define(defined, value)
             elif word == "-conf":
                 files.append(value)
-            elif word == "-fs":
-                defined[properties.DEFAULT_FS] = value
+            elif word in _SINGLES:
+                defined[_SINGLES[word]] = value
             else:
                 defined[_LISTS[word]] = [*defined.get_list(_LISTS[word]), value]
         elif word.startswith("-D"):
@@ -58,6 +71,13 @@ def parse_generic_options(
         load_files(conf, files)
     conf.overlay(defined)
     return conf, rest
+
+
+def log_level(conf: Configuration) -> str:
+    """The name of the level that was asked for, as `logging` spells it, or "" if none was."""
+    if properties.LOG_LEVEL not in conf:
+        return ""
+    return conf.get_choice(properties.LOG_LEVEL, ("info", "warning", "debug")).upper()
 
 
 def define(conf: Configuration, assignment: str) -> None:

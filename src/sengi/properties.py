@@ -36,6 +36,8 @@ OVERWRITE = "sengi.output.overwrite"
 LAZY_OUTPUT = "sengi.output.lazy"
 MULTILINE = "sengi.output.text.multiline"
 ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
+LOG_LEVEL = "sengi.log.level"
+REPORT = "sengi.report"
 CLUSTER_MAP_TASKS = "sengi.cluster.map.tasks"
 
 DEPRECATED = {

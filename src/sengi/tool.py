@@ -9,8 +9,7 @@ from typing import NoReturn
 
 from sengi import console, options
 from sengi.configuration import Configuration
-from sengi.properties import current_name
-from sengi.unused import report_unused
+from sengi.unused import defined_in, report_unused
 
 
 class Tool:
@@ -20,6 +19,7 @@ class Tool:
     conf: Configuration
 
     _command = ""
+    _hint = "--help says more"
 
     def __init__(self, conf: Mapping[str, object] | None = None) -> None:
         self.conf = Configuration(conf)
@@ -30,8 +30,7 @@ class Tool:
 
     def usage_error(self) -> int:
         """Print the usage line, and return the exit status for a wrong command line."""
-        command = self._command or os.path.basename(sys.argv[0])
-        print(f"Usage: {command} [generic options] {self.usage}\n\n{options.HELP}", file=sys.stderr)
+        print(f"{_usage_line(self)}  ({self._hint})", file=sys.stderr)
         return 2
 
     @classmethod
@@ -46,11 +45,37 @@ def launch(kind: type[Tool], argv: Sequence[str], conf: Mapping[str, object] | N
     base = Configuration(getattr(tool, "conf", None))
     base.overlay(Configuration(conf))
     words = [os.fspath(word) for word in argv]
-    tool.conf, args = options.parse_generic_options(words, base)
     tool._command = command
-    named = {current_name(word.removeprefix("-D").partition("=")[0]) for word in words if "=" in word}
-    defined = [setting for setting in tool.conf.unexpanded().items() if setting[0] in named]
-    with console.logging_to_stderr():
+    if _asks_for_help(words) and not _has_own_parser(kind):
+        print(_help(tool))
+        return 0
+    tool.conf, args = options.parse_generic_options(words, base)
+    if doubled := [word for word in args if word.startswith("--") and word[1:] in options.FOR_JOBS]:
+        tool._hint = f"write {doubled[0][1:]} with one dash"
+    defined = defined_in(words, tool.conf)
+    with console.logging_to_stderr(options.log_level(tool.conf)):
         if not (status := tool.run(args) or 0):
             report_unused(defined)
     return status
+
+
+def _asks_for_help(words: list[str]) -> bool:
+    """Among other arguments, `-h` may well be the tool's own."""
+    own = words[: words.index("--")] if "--" in words else words
+    return own == ["-h"] or "--help" in own or "-help" in own
+
+
+def _has_own_parser(kind: type[Tool]) -> bool:
+    names = getattr(kind.run, "__globals__", {})
+    return "argparse" in names or "ArgumentParser" in names
+
+
+def _usage_line(tool: Tool) -> str:
+    return f"Usage: {tool._command or os.path.basename(sys.argv[0])} [generic options] {tool.usage}"
+
+
+def _help(tool: Tool) -> str:
+    from inspect import cleandoc
+
+    about = type(tool).__doc__ or getattr(tool.run, "__globals__", {}).get("__doc__") or ""
+    return "\n\n".join(filter(None, (_usage_line(tool), cleandoc(about), options.JOB_HELP)))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
 from types import ModuleType
 
 from sengi import options
+from sengi.console import HELP_FLAGS
 from sengi.engines.shipping import UNIMPORTABLE_JOB
 from sengi.errors import UsageError
 from sengi.tool import Tool, launch
@@ -20,27 +22,40 @@ _HELP = f"""\
 Usage: sengi run {"|".join(BUNDLED)} [generic options] INPUT OUTPUT
        sengi run job.py[:Tool] [generic options] ARGS...
        sengi run package.module[:Tool] [generic options] ARGS...
+       sengi run FILE.whl package.module[:Tool] [generic options] ARGS...
 
-{options.HELP}
+`sengi run JOB --help` describes a job, and `sengi properties` lists what -D can set.
 
-Example:
-  sengi run wordcount -D mapreduce.job.reduces=2 'books/*.txt' counts"""
+{options.JOB_HELP}
+
+Examples:
+  sengi run wordcount -D mapreduce.job.reduces=2 'books/*.txt' counts
+  sengi run visits.py -report report.html logs visits
+  sengi run dist/weblog-0.1.0-py3-none-any.whl weblog.job:CountWords input counts"""
 
 
 def main(argv: list[str], help_text: str = _HELP) -> int:
-    if not argv or argv[0] in ("-h", "-help", "--help"):
-        print(help_text, file=sys.stdout if argv else sys.stderr)
-        return 0 if argv else 2
+    if not argv:
+        raise UsageError("name a job, as in: sengi run wordcount INPUT OUTPUT")
+    if argv[0] in HELP_FLAGS:
+        print(help_text)
+        return 0
     if argv[0].startswith("-"):
         raise UsageError(f"name the job before its options, as in: sengi run wordcount {argv[0]} ...")
+    if argv[0].endswith(".whl"):
+        from sengi.cli.wheels import unpacked
+
+        path, target, *rest = argv if argv[1:] else [*argv, ""]
+        with unpacked(path) as wheel:
+            return launch(find_tool(target, wheel.load), rest, command=f"sengi run {path} {target}")
     return launch(find_tool(argv[0]), argv[1:], command=f"sengi run {argv[0]}")
 
 
-def find_tool(target: str) -> type[Tool]:
+def find_tool(target: str, load: Callable[[str], ModuleType] | None = None) -> type[Tool]:
     home, colon, name = target.rpartition(":")
     if not colon or not name.isidentifier():
         home, name = target, ""
-    module = _load(home)
+    module = (load or _load)(home)
     tools = {
         label: kind
         for label, kind in vars(module).items()

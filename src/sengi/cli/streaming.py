@@ -9,6 +9,7 @@ from sengi.errors import InputError, SengiError
 from sengi.formats.committer import OutputExists
 from sengi.job import Job
 from sengi.streaming.options import job_for, parse
+from sengi.unused import defined_in, report_unused
 
 _FAILED, _NOT_LAUNCHED = 1, 5
 
@@ -30,7 +31,7 @@ Usage: sengi streaming [generic options] -input PATH... -output FOLDER [options]
   -io PROTOCOL            text, keyonlytext or rawbytes
   -lazyOutput             leave out the parts that would be empty
 
-{options.HELP}
+{options.JOB_HELP}
 
 Commands do not run in a shell; write "sh -c '...'" for a pipeline.
 
@@ -39,18 +40,16 @@ Example:
 
 
 def main(argv: list[str]) -> int:
-    if not argv:
-        print(_HELP, file=sys.stderr)
-        return _FAILED
     job = None
     try:
         conf, given = parse(["-help" if word == "-h" else word for word in argv])
         if "help" in given or "info" in given:
             print(_HELP)
             return 0
-        with console.logging_to_stderr():
+        with console.logging_to_stderr(options.log_level(conf)):
             job = job_for(conf, given)
             job.run()
+            report_unused(defined_in(argv, conf))
     except SengiError as error:
         print(f"sengi: {error}", file=sys.stderr)
         return _NOT_LAUNCHED if job and _stopped_at_its_paths(job, error) else _FAILED

@@ -26,7 +26,7 @@ _SINGLES = (
     *("output", *_ROLES, "numReduceTasks", "partitioner", "io"),
     *("inputformat", "outputformat", "inputreader", "libjars", "jt", "mapdebug", "reducedebug"),
 )
-_FLAGS = ("lazyOutput", "background", "verbose", "debug", "help", "info")
+_FLAGS = ("lazyOutput", "background", "debug", "help", "info")
 _WITHOUT_EFFECT = ("libjars", "mapdebug", "reducedebug", "background")
 _OLD_GENERIC = {"-dfs": "-fs", "-additionalconfspec": "-conf"}
 

@@ -13,11 +13,16 @@ from sengi.cli.fs import copying, creating, inspecting, listing, reading, removi
 from sengi.cli.fs.command import USAGE, Command
 from sengi.cli.fs.shell import Shell
 from sengi.errors import UsageError
-from sengi.options import HELP, parse_generic_options
+from sengi.options import FOR_JOBS, HELP, parse_generic_options
 
 _MODULES = (copying, creating, inspecting, listing, reading, removing, sizing)
 _COMMANDS: dict[str, Command] = dict(sorted(entry for module in _MODULES for entry in module.COMMANDS.items()))
 _HELP_FLAGS = ("-help", "--help")
+_EXAMPLES = """\
+Examples:
+  sengi fs -ls -h counts
+  sengi fs -cat 'counts/part-*'
+  sengi fs -rm -r counts"""
 
 
 def main(argv: list[str]) -> int:
@@ -25,7 +30,7 @@ def main(argv: list[str]) -> int:
     try:
         # The generic options end at "--", and so do the command's flags.
         end = argv.index("--") if "--" in argv else len(argv)
-        conf, words = parse_generic_options(argv[:end])
+        conf, words = parse_generic_options(argv[:end], leave=FOR_JOBS)
         if not words:
             raise UsageError("No command given")
         name, *words = words + argv[end:]
@@ -67,7 +72,7 @@ def _help(names: list[str], brief: bool) -> str:
     if brief:
         return "\n".join(_find(name).usage(name) for name in names) or _summary()
     pages = [_find(name).help(name) for name in names or _COMMANDS]
-    return "\n\n".join(pages if names else [_summary(), *pages, HELP])
+    return "\n\n".join(pages if names else [_summary(), *pages, HELP, _EXAMPLES])
 
 
 def _flush_output() -> None:
