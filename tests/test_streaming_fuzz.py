@@ -3,6 +3,7 @@
 import io
 import re
 import shlex
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from sengi import Configuration, Job
 from sengi.errors import ConfigurationError, InputError, SengiError
 from sengi.formats.base import Split
+from sengi.options import parse_generic_options
 from sengi.shuffle import keys
 from sengi.streaming.keyfields import COMPARATOR_OPTIONS, PARTITIONER_OPTIONS, KeyFieldPartitioner, KeyOrder
 from sengi.streaming.options import job_for, parse
@@ -116,3 +118,21 @@ def test_xml_records_are_those_that_a_pattern_finds(data):
     else:
         with pytest.raises(InputError, match=r"in\.xml: the record at byte \d+ has no end mark"):
             list(records)
+
+
+GENERIC = st.sampled_from(["-D", "-conf", "-fs", "-files", "-archives", "-libjars", "--", "-Da=1", "-Db=${a}k"])
+
+
+@many
+@given(st.lists(GENERIC | made_of("-D", "a", "=", "${", "}", "env.", ":-", "\\", "u", "0x", "1", "k", ",", "\0", "é")))
+def test_generic_options_and_their_values_parse_or_give_a_message(words):
+    try:
+        conf, rest = parse_generic_options(words)
+        for name in conf:
+            for getter in (conf.get_list, conf.get_separator, conf.get_size, conf.get_float, conf.get_bool):
+                with suppress(ConfigurationError):
+                    getter(name, "")
+    except SengiError as error:
+        assert str(error)
+    else:
+        assert set(rest) <= set(words)

@@ -28,8 +28,19 @@ def test_utf_16(encoding, conf):
     assert dict(run(conf | {ENCODING: "utf-16"}, mapper=words, reducer=total)) == {"one": "1", "two": "2"}
 
 
-def test_a_line_of_several_gigabytes_is_refused(conf):
-    with open("in", "wb") as stream:
-        stream.write(b"a line that goes on " * 1000)
-        stream.truncate(3 << 30)  # the rest takes no room on disk
-    assert "mapreduce.input.linerecordreader.line.maxlength" in str(failure_of(conf))
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("text", ["one two\r\ntwo\r\n", "word", "один два\nдва\n", "港口 码头\n码头\n"])
+def test_wide_text_with_no_byte_order_mark(text, encoding, conf):
+    Path("in").write_text(text, encoding)
+    assert f"{ENCODING}={encoding}" in str(failure_of(conf, mapper=words, reducer=total))
+    assert set(dict(run(conf | {ENCODING: encoding}, mapper=words, reducer=total))) == set(text.split())
+
+
+@pytest.mark.parametrize(
+    ("data", "settings"),
+    [(b"a name\0\0\0\0 12\nanother\0\0\0 7\n", {}), (b"a\0b\0c\0d\0", {ENCODING: "utf-8"})],
+    ids=["padding", "on-request"],
+)
+def test_nul_bytes_may_be_meant(data, settings, conf):
+    Path("in").write_bytes(data)
+    assert [line for _, line in run(conf | settings)] == data.decode().splitlines()

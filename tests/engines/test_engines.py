@@ -241,3 +241,36 @@ def test_bad_records_are_skipped_and_listed(site):
     written = site.folder.files("out")
     assert sorted(written) == ["_SUCCESS", "_skipped.jsonl", "part-r-00000", "part-r-00001"]
     assert [json.loads(line)["line"] for line in written["_skipped.jsonl"].splitlines()] == [1501, 1]
+
+
+def test_a_module_with_a_relative_import_a_side_file_and_a_connection(site):
+    save("pkg/__init__.py", "")
+    save("pkg/queries.py", "SHOUT = 'select upper(?)'\n")
+    save(
+        "pkg/job.py",
+        """
+        import sqlite3, threading
+        from sengi import Job, Mapper, Tool
+        from .queries import SHOUT
+
+        class Shouting(Mapper):
+            def setup(self, context):
+                self.lock, self.database, self.end = threading.Lock(), sqlite3.connect(":memory:"), open("end").read()
+
+            def map(self, offset, line, context):
+                with self.lock:
+                    context.write(self.database.execute(SHOUT, [line]).fetchone()[0], self.end)
+
+        class Main(Tool):
+            def run(self, args):
+                Job(self.conf, input=args[0], output=args[1], mapper=Shouting).run()
+
+        if __name__ == "__main__":
+            Main.main()
+        """,
+    )
+    save("end.txt", "!")
+    site.put({"a": "b\na\n"})
+    python, flag, _, *words = site.command("-files", "end.txt#end", site.folder / "in", site.folder / "out")
+    succeeded(launch([python, flag, "pkg.job", *words]))
+    assert site.folder.files("out")["part-r-00000"] == b"A\t!\nB\t!\n"

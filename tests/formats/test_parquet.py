@@ -120,3 +120,12 @@ def test_damage_gives_only_clean_errors(table):
             assert "input" in str(error)
             refused += 1
     assert refused > 20
+
+
+@pytest.mark.parametrize(("schema", "count"), [(None, 1), (pyarrow.schema({"key": "string", "value": "int64"}), 3)])
+def test_a_part_with_no_rows_is_written_only_if_it_has_columns(schema, count, conf):
+    Path("in").write_text("b\n")
+    job = {"mapper": lambda _, line, context: context.write(line, 1), "output_format": ParquetOutput(schema)}
+    assert list(Job(conf, input="in", output="out", reducers=3, **job).run()) == [("b", 1)]
+    assert len(list(Path("out").glob("*.parquet"))) == count
+    assert pyarrow.parquet.read_table("out").to_pylist() == [{"key": "b", "value": 1}]

@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 
 from sengi import properties
 from sengi.formats import lines, pairs, sequence_layout
+from sengi.formats.text import TextOutput
+from sengi.streaming.xml_records import XmlRecordInput
 
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "shift_jis", "utf-16", "utf-32-be"])
 ENDINGS = st.sampled_from(["\n", "\r\n", "\r"])
@@ -107,6 +109,21 @@ def test_csv_with_quotes_in_the_middle_of_fields():
     assert len(records_by_split("csv", "in", size=8)) > 2
 
 
+@in_one_folder
+@given(st.lists(st.tuples(st.text("aé\ufeff", max_size=3), st.text("aé\t", max_size=3)), max_size=4))
+def test_written_text(written):
+    write("text", "in", written)
+    assert at_every_split_size(TextOutput().reader()) == written
+
+
+@in_one_folder
+@given(st.lists(st.sampled_from(["<p></p>", "<p>é\r\n</p>", "<p>p><</p>", "</p>", "<", "\n"]), max_size=5))
+def test_xml_records(pieces):
+    Path("in").write_bytes("".join(pieces).encode())
+    found = at_every_split_size(XmlRecordInput, {"stream.recordreader.begin": "<p>", "stream.recordreader.end": "</p>"})
+    assert [key.decode() for key, _ in found] == [piece for piece in pieces if piece.startswith("<p>")]
+
+
 def some_pairs():
     random = Random(1)
     return [(number, random.choice([b"\xff" * 20, b"", random.randbytes(9)])) for number in range(25)]
@@ -119,6 +136,7 @@ def test_sequence_files(monkeypatch, kind):
     monkeypatch.setattr(sequence_layout, "_SEARCH_SIZE", 64)
     write("sequencefile", "in", some_pairs(), compressed(kind, "snappy"))
     assert at_every_split_size("sequencefile") == some_pairs()
+    assert read("sequencefile-text", "in", size=100) == [(str(key), value.hex(" ")) for key, value in some_pairs()]
     assert sum(map(bool, records_by_split("sequencefile", "in", size=100))) > 3
 
 
