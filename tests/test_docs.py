@@ -25,7 +25,7 @@ def page(name):
 
 
 EXAMPLES = {recipe.partition("\n")[0]: recipe for recipe in page("docs/cookbook.md").split("\n## ")[1:]}
-EXAMPLES |= {"tutorial": page("docs/tutorial.md"), "readme": page("README.md")}
+EXAMPLES |= {"tutorial": page("docs/tutorial.md"), "readme": page("README.md"), "faults": page("docs/faults.md")}
 
 
 @pytest.mark.parametrize("title", EXAMPLES)
