@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import cached_property
 from operator import index
 
 FRAMEWORK = "Map-Reduce Framework"
@@ -50,6 +51,11 @@ class CounterGroup(dict[str, int]):
 class Counters(dict[str, CounterGroup]):
     """A job's totals: `counters[group][name]`."""
 
+    @cached_property
+    def trace(self) -> list[object]:
+        """What tasks noted about themselves for the report. It is here so that every engine carries it."""
+        return []
+
     def __missing__(self, group: str) -> CounterGroup:
         return CounterGroup()
 
@@ -58,6 +64,7 @@ class Counters(dict[str, CounterGroup]):
         self.setdefault(group, CounterGroup())[name] += amount
 
     def merge(self, other: Counters) -> None:
+        self.trace.extend(other.trace)
         for group, totals in other.items():
             for name, amount in totals.items():
                 self.add((group, name), amount)

@@ -22,6 +22,8 @@ from sengi.formats.codecs import codec_of_file
 from sengi.formats.committer import committer_for
 from sengi.formats.registry import InputFormatLike, OutputFormatLike
 from sengi.model import Mapper, Reducer
+from sengi.observer import Observer
+from sengi.progress.watch import watching
 from sengi.signals import orderly_stop
 from sengi.tasks import partitioning
 from sengi.tasks.external import ExternalStep
@@ -164,6 +166,7 @@ class Job:
         inputs = [task.split.path for task in tasks]
         overwrite = self.overwrite or plan.conf.get_bool(properties.OVERWRITE, False)
         committer = committer_for(output, inputs, overwrite, plan.conf.get_bool(properties.MARK_SUCCESS, True))
+        observer = Observer(plan, tasks, started)
         with (
             orderly_stop() as raise_if_stopped,
             committer.staging() as staging,
@@ -176,11 +179,13 @@ class Job:
                 log.info("Running job %s: %d map tasks, %d reduce tasks", self.name, len(tasks), plan.reducers)
                 if self.total_order and plan.reducers > 1:
                     plan = plan._replace(partitioning=partitioning.by_range(plan, tasks))
-            try:
-                counters = engine.run(plan, tasks)
-            except NotFoldable:
-                log.info("Some values are not small integers, so the job starts again without folding them")
-                counters = engine.run(plan._replace(may_fold=False), tasks)
+            with watching(reduces=plan.reducers > 0):
+                try:
+                    counters = engine.run(plan, tasks)
+                except NotFoldable:
+                    log.info("Some values are not small integers, so the job starts again without folding them")
+                    counters = engine.run(plan._replace(may_fold=False), tasks)
+            observer.tasks_ended(plan, counters)
             if plan.skip_limit:
                 from sengi.tasks import skipped
 
@@ -188,6 +193,7 @@ class Job:
             raise_if_stopped()
         log.info("Job %s completed successfully in %.2f s", self.name, time.monotonic() - started)
         log.info("%s", counters.report())
+        observer.job_ended(counters)
         return JobResult(counters, output, plan.output_format, plan.conf.get(properties.OUTPUT_BASENAME, "part"))
 
     def _check(self, conf: Configuration, reducers: int, memory: int) -> None:

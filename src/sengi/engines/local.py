@@ -14,7 +14,8 @@ from sengi.counters import Counters
 from sengi.engines.base import Engine, bundle_maps
 from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
-from sengi.shuffle.runs import Run, Segment, key_ranges
+from sengi.progress.workers import Phase
+from sengi.shuffle.runs import Run, key_ranges, size_of
 from sengi.tasks.parts import join_sections
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
@@ -41,9 +42,11 @@ class LocalEngine(Engine):
     def run(self, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
         totals = Counters()
         with scratch_folder(self._conf) as scratch:
-            calls = [partial(run_maps, plan, bundle, scratch) for bundle in bundle_maps(tasks, self._workers)]
+            bundled = bundle_maps(tasks, self._workers)
+            calls = [partial(run_maps, plan, bundle, scratch) for bundle in bundled]
+            sizes = [sum(task.split.length for task in bundle) for bundle in bundled]
             runs: list[Run] = []
-            for result in self._call_all(calls, "map", scratch):
+            for result in self._call_all(calls, sizes, "map", scratch):
                 totals.merge(result.counters)
                 runs += result.runs
             if plan.reducers:
@@ -52,10 +55,11 @@ class LocalEngine(Engine):
 
     def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
         tasks = list(self._reduce_tasks(plan, runs))
-        sizes = [_size(task.segments) + 4096 for task in tasks]
+        sizes = [size_of(task.segments) + 4096 for task in tasks]
         stretches = bundles(sizes, self._workers * (1 if sum(sizes) < 1 << 28 else 4))
         calls = [partial(_run_reduces, plan, tasks[stretch.start : stretch.stop], scratch) for stretch in stretches]
-        for counters in self._call_all(calls, "reduce", scratch):
+        to_read = [sum(size_of(tasks[index].segments) for index in stretch) for stretch in stretches]
+        for counters in self._call_all(calls, to_read, "reduce", scratch):
             totals.merge(counters)
         for partition, sections in Counter(task.partition for task in tasks).items():
             if sections > 1:
@@ -65,18 +69,20 @@ class LocalEngine(Engine):
         """One task for each partition, or several where cores would idle and the reducer cannot tell."""
         for partition in range(plan.reducers):
             segments = [run[partition] for run in runs if partition in run]
-            sections = min(self._workers // plan.reducers, _size(segments) // _SMALLEST_SECTION)
+            sections = min(self._workers // plan.reducers, size_of(segments) // _SMALLEST_SECTION)
             if sections < 2 or not _reduces_in_sections(plan):
                 yield ReduceTask(partition, segments)
                 continue
             for section, keys in enumerate(key_ranges(segments, sections)):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 
-    def _call_all(self, calls: Sequence[Callable[[], T]], phase: str, scratch: str) -> list[T]:
+    def _call_all(self, calls: Sequence[Callable[[], T]], sizes: Sequence[int], phase: str, scratch: str) -> list[T]:
+        progress = Phase(phase, sizes, scratch)
         if self._workers == 1:
-            return [call() for call in calls]
+            return [progress.call_here(index, call) for index, call in enumerate(calls)]
+        calls = [progress.for_worker(index, call) for index, call in enumerate(calls)]
         attempts = self._conf.get_int(f"mapreduce.{phase}.maxattempts", 4)
-        return run_in_processes(calls, self._workers, attempts, scratch)
+        return run_in_processes(calls, self._workers, attempts, scratch, progress.poll)
 
 
 def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Counters:
@@ -88,7 +94,3 @@ def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Count
 
 def _reduces_in_sections(plan: Plan) -> bool:
     return False
-
-
-def _size(segments: Sequence[Segment]) -> int:
-    return sum(block.size for segment in segments for block in segment.blocks)

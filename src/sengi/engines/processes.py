@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn, Protocol, TypeVar
 
@@ -32,8 +32,13 @@ class _Process(Protocol):
     def wait(self) -> int: ...
 
 
-def run_in_processes(calls: Sequence[Callable[[], T]], limit: int, attempts: int, scratch: str) -> list[T]:
-    """The results in order. A call whose process dies is tried again; one that raises stops the rest."""
+def run_in_processes(
+    calls: Sequence[Callable[[], T]], limit: int, attempts: int, scratch: str, poll: Callable[[Container[int]], None]
+) -> list[T]:
+    """The results in order. A call whose process dies is tried again; one that raises stops the rest.
+
+    `poll` is called many times a second, with the indexes of the calls that have finished.
+    """
     waiting = list(reversed(range(len(calls))))
     running: dict[int, _Process] = {}
     tried = [0] * len(calls)
@@ -47,6 +52,7 @@ def run_in_processes(calls: Sequence[Callable[[], T]], limit: int, attempts: int
                 tried[index] += 1
                 running[index] = _start(calls[index], os.path.join(scratch, f"call-{index}"))
             time.sleep(min(0.02, 0.0002 + (time.monotonic() - started) / 300))
+            poll(results)
             for index, process in list(running.items()):
                 if (status := process.poll()) is None:
                     continue

@@ -11,6 +11,7 @@ from sengi.configuration import Configuration
 from sengi.context import Write
 from sengi.errors import InputError, SengiError
 from sengi.formats.codecs import Codec, codec_of_file, output_codec
+from sengi.progress import meter
 from sengi.storage import FileStatus, filesystem
 
 Pair = tuple[Any, Any]
@@ -41,6 +42,7 @@ class Split(NamedTuple):
         codec = codec_of_file(self.path) if decompress else None
         try:
             with filesystem(self.path).open(self.path) as stream:
+                meter.follow(stream, self.start)
                 yield codec.reader(stream) if codec else stream
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror or error}") from error

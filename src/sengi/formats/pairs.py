@@ -19,6 +19,7 @@ from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.codecs import Codec, codec_named, output_codec
 from sengi.formats.containers import ContainerInput, check_signature, damaged
 from sengi.formats.signatures import SIGNATURES
+from sengi.progress import meter
 from sengi.shuffle import values
 from sengi.storage import FileStatus
 
@@ -67,6 +68,7 @@ class PairsInput(ContainerInput):
                     "The job must be able to import the classes that were written"
                 ) from error
             yield zip(items, items, strict=True)
+            meter.advance()
 
 
 class PairsOutput(OutputFormat):

@@ -17,6 +17,7 @@ from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.codecs import output_codec
 from sengi.formats.containers import ContainerInput, check_signature
 from sengi.formats.rows import Row, to_pairs, to_row
+from sengi.progress import meter
 from sengi.shuffle.values import SCALARS
 
 COLUMNS = "sengi.input.parquet.columns"
@@ -51,6 +52,7 @@ class ParquetInput(ContainerInput):
                 place, group = f"row group {index}", file.metadata.row_group(index)
                 if group.num_rows and split.start <= _position(group, split.file_size) < split.end:
                     yield from enumerate(self._rows(file, index), first_row)
+                    meter.advance()
                 first_row += group.num_rows
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise InputError(f"cannot read {split.path}, {place}: {error}") from error

@@ -17,6 +17,7 @@ from sengi.formats.codecs import Codec, DamagedData
 from sengi.formats.containers import check_signature, damaged
 from sengi.formats.signatures import SIGNATURES
 from sengi.formats.writables import decode_vint, decode_vints, encode_vint, vint_size
+from sengi.progress import meter
 
 MAX_SIZE = "sengi.input.sequencefile.maxsize"
 
@@ -56,8 +57,11 @@ class Reader:
 
     def records(self) -> Iterator[tuple[bytes, bytes]]:
         """The records from the split's first sync mark to the next split's. Raises `ValueError` at damage."""
-        start = self._next_mark(self._split.start) if self._split.start else self._body
-        self._end = self._next_mark(self._split.end)
+        first, last = self._split.start, self._split.end
+        start = self._next_mark(first, last) if first else self._body
+        if first and start >= last:
+            return iter(())
+        self._end = self._next_mark(last, last + self._max_size)  # a later mark stops the reading when it is met
         self._stream.seek(start)
         return self._blocks() if self.header.in_blocks else self._records()
 
@@ -72,9 +76,10 @@ class Reader:
             self._take(self._take_vint())
         return Header(key_class, value_class, codec, bool(in_blocks))
 
-    def _next_mark(self, position: int) -> int:
+    def _next_mark(self, position: int, horizon: int) -> int:
+        """The file's end if there is none up to about `horizon`, so that a file with none is not read many times."""
         position = max(position, self._body)
-        while position < self._split.file_size:
+        while position < min(horizon, self._split.file_size):
             self._stream.seek(position)
             if (found := self._stream.read(_SEARCH_SIZE + len(self._mark)).find(self._mark)) >= 0:
                 return position + found
@@ -89,6 +94,8 @@ class Reader:
             length, key_length = unpack(head := read(8))
             if length == -1:
                 self._check_mark(head)
+                if position >= self._split.end:
+                    return
                 position += len(self._mark)
                 continue
             position += 8 + length
@@ -103,6 +110,8 @@ class Reader:
         while (position := self._stream.tell()) < self._end:
             self.position = position
             self._check_mark(b"")
+            if position >= self._split.end:
+                return
             count = self._take_vint()
             yield from zip(self._take_items(count), self._take_items(count), strict=True)
 
@@ -124,6 +133,7 @@ class Reader:
         return data
 
     def _check_mark(self, start: bytes) -> None:
+        meter.advance()
         if start + self._take(len(self._mark) - len(start)) != self._mark:
             raise ValueError("a sync mark is wrong")
 

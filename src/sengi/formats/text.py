@@ -14,6 +14,7 @@ from sengi.errors import ConfigurationError, InputError
 from sengi.formats import signatures
 from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.lines import CHUNK_SIZE, Chunk, LineCutter
+from sengi.progress import meter
 
 _DEFAULT_MAX_LINE = 128 << 20
 _HEAD_SIZE = 1024
@@ -70,6 +71,7 @@ class TextInput(InputFormat):
                 if not chunk.offset:
                     self._check_start(split.path, chunk.buffer[: min(chunk.end, _HEAD_SIZE)])
                 yield chunk
+                meter.advance()
 
     def records_in(self, split: Split, chunk: Chunk) -> Iterator[Pair]:
         lines = self.skips.follow(self._lines(split, chunk)) if self.skips else self._lines(split, chunk)

@@ -89,12 +89,12 @@ class InterpretedCollector(Collector):
 
 class InterpretedMerge(Merge):
     def blocks(self) -> Iterator[bytes]:
-        return _blocks(self._fragments())
+        return _blocks(self.fragments())
 
     def pieces(self) -> Iterator[Piece]:
-        return pieces_of(self._fragments())
+        return pieces_of(self.fragments())
 
-    def _fragments(self) -> Iterator[Fragment]:
+    def fragments(self) -> Iterator[Fragment]:
         return heapq.merge(*map(self._read, self._segments), key=itemgetter(0))
 
     def _read(self, segment: Segment) -> Iterator[Fragment]:

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from sengi import properties
 from sengi.errors import SengiError
+from sengi.progress import meter
 
 FRAGMENT = struct.Struct("<III")
 BLOCK_SIZE = 1 << 17
@@ -58,6 +59,7 @@ class Segment(NamedTuple):
             stream.seek(block.offset)
             if stream.readinto(memoryview(buffer)[: block.size]) != block.size:
                 raise OSError(f"{self.path} is cut short")
+        meter.advance(block.size)
 
 
 Run = dict[int, Segment]
@@ -105,6 +107,10 @@ def fragments(block: bytes) -> Iterator[tuple[bytes, int, bytes]]:
         values_at = at + FRAGMENT.size + key_size
         at = values_at + values_size
         yield block[values_at - key_size : values_at], count, block[values_at:at]
+
+
+def size_of(segments: Sequence[Segment]) -> int:
+    return sum(block.size for segment in segments for block in segment.blocks)
 
 
 def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:

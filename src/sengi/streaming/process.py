@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from sengi.configuration import Configuration
@@ -76,7 +77,7 @@ class Process(ExitStack):
         self._is_roomy = _enlarge(self._output.fileno())
         self._stdin = _Stdin(cast(io.FileIO, self._child.stdin))
         self.callback(self._stdin.abandon)
-        self._feeding = feeder.submit(self._stdin.run, feed)
+        self._feeding = feeder.submit(copy_context().run, self._stdin.run, feed)  # so that its reading is metered
 
     @property
     def fed(self) -> int:

@@ -39,13 +39,17 @@ def by_key(
 
 def by_range(plan: Plan, tasks: Sequence[MapTask]) -> Partitioning:
     """Ranges of keys that are about equally full in a sample of the mapper's output, as in TeraSort."""
-    sample = [key for file in _sample_places(plan, tasks) for key in _sample(plan, *file)]
-    sample.sort(key=keys.encode)
+    sample = sorted(sample_keys(plan, tasks), key=keys.encode)
     chosen = [sample[len(sample) * part // plan.reducers] for part in range(1, plan.reducers)] if sample else []
     if plan.group_by:  # here the sample holds groups
         bounds = list(map(keys.encode, chosen))
         return Partitioning(plan.reducers, partial(_group_range, plan.group_by, bounds))
     return Partitioning(plan.reducers, bounds=list(map(keys.encode, chosen)))
+
+
+def sample_keys(plan: Plan, tasks: Sequence[MapTask]) -> list[Any]:
+    """Run the mapper on records from all over the input, and give the keys that it writes, or their groups."""
+    return [key for file in _sample_places(plan, tasks) for key in _sample(plan, *file)]
 
 
 def _sample_places(plan: Plan, tasks: Sequence[MapTask]) -> Iterator[tuple[Source, str, dict[Split, int]]]:

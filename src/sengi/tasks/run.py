@@ -11,15 +11,17 @@ from sengi import counters, properties
 from sengi.context import Context, Write
 from sengi.counters import Counters, TaskCounters
 from sengi.formats.base import InputFormat, Split
+from sengi.progress import meter
 from sengi.shuffle.base import Collector, Workspace
 from sengi.shuffle.interpreted import InterpretedCollector
-from sengi.shuffle.runs import KeyRange, Run, Segment
+from sengi.shuffle.runs import KeyRange, Run, Segment, size_of
 from sengi.tasks.backend import Backend, Sink, backend_for
 from sengi.tasks.external import ExternalStep, Tally, Task
 from sengi.tasks.parts import TaskOutputs
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, StepLike
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
+from sengi.tasks.tracing import span
 
 if TYPE_CHECKING:
     from sengi.tasks.skipping import Skipper
@@ -41,11 +43,20 @@ def run_maps(plan: Plan, tasks: Sequence[MapTask], scratch: str) -> MapResult:
 
 def run_reduce(plan: Plan, task: ReduceTask, scratch: str) -> Counters:
     totals, touched = Counters(), TaskCounters()
-    with plan.in_folder(), TaskOutputs(plan, "r", task.partition, task.section) as outputs:
+    with (
+        span(totals, "reduce", f"partition {task.partition}"),
+        meter.task(size_of(task.segments)),
+        plan.in_folder(),
+        TaskOutputs(plan, "r", task.partition, task.section) as outputs,
+    ):
         part = outputs.main()
         context = _context(plan, part.write, touched, outputs, task.partition)
         workspace, place = Workspace(scratch, plan.memory), f"for partition {task.partition}"
         groups = _reduce(Task(plan, backend_for(plan), workspace, context, part, "reducer", place), task)
+    if plan.conf.get(properties.REPORT):
+        from sengi.tasks.skew import note_share
+
+        note_share(totals, task, workspace)
     touched.add_to(totals)
     totals.add(counters.REDUCE_GROUPS, groups.given)
     totals.add(counters.REDUCE_INPUT, 0)  # map tasks count it, since they know what they folded
@@ -104,7 +115,11 @@ class _Bundle:
     def run(self, task: MapTask) -> None:
         format, mapper = self._plan.sources[task.source]
         touched = TaskCounters()
-        with TaskOutputs(self._plan, "m", task.number) as outputs:
+        with (
+            span(self._totals, "map", f"{task.split.path}:{task.split.start}+{task.split.length}"),
+            meter.task(task.split.length),
+            TaskOutputs(self._plan, "m", task.number) as outputs,
+        ):
             sink: Sink = self._first or outputs.main()
             before = sink.records
             work = self._task("mapper", task, sink, touched, outputs)
@@ -127,7 +142,8 @@ class _Bundle:
         if not self._first:
             return MapResult(self._totals, [])
         last = self._combined or self._first
-        runs = last.take_runs()
+        with span(self._totals, "sort", "the map output"):
+            runs = last.take_runs()
         shuffled = last.records
         if self._plan.combiner:
             shuffled = last.groups_by_task if last.folding else shuffled
