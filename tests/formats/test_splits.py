@@ -136,6 +136,7 @@ def test_sequence_files(monkeypatch, kind):
     monkeypatch.setattr(sequence_layout, "_SEARCH_SIZE", 64)
     write("sequencefile", "in", some_pairs(), compressed(kind, "snappy"))
     assert at_every_split_size("sequencefile") == some_pairs()
+    assert at_every_split_size("sequencefile", {sequence_layout.MAX_SIZE: 70 + 30 * (kind == "block")}) == some_pairs()
     assert read("sequencefile-text", "in", size=100) == [(str(key), value.hex(" ")) for key, value in some_pairs()]
     assert sum(map(bool, records_by_split("sequencefile", "in", size=100))) > 3
 
