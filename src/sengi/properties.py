@@ -39,6 +39,7 @@ ARCHIVE_MAX_SIZE = "sengi.archive.max.size"
 LOG_LEVEL = "sengi.log.level"
 REPORT = "sengi.report"
 CLUSTER_MAP_TASKS = "sengi.cluster.map.tasks"
+RAY_ADDRESS = "sengi.ray.address"
 
 DEPRECATED = {
     "fs.default.name": DEFAULT_FS,

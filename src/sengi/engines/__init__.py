@@ -7,7 +7,7 @@ from sengi.configuration import Configuration
 from sengi.engines.base import Engine
 
 # framework name: "module:class" in this package; the first is the default
-_ENGINES = {"local": "local:LocalEngine"}
+_ENGINES = {"local": "local:LocalEngine", "ray": "ray:RayEngine", "spark": "spark:SparkEngine"}
 
 
 def engine_for(conf: Configuration) -> Engine:

@@ -22,6 +22,7 @@ from sengi.engines import own_modules, parcels, shipping
 from sengi.engines.base import Engine, bundle_maps
 from sengi.engines.parcels import Parcel
 from sengi.errors import ConfigurationError, JobFailed
+from sengi.formats import listing
 from sengi.formats.committer import beside, keep_attempts
 from sengi.shuffle.runs import Run
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
@@ -42,12 +43,21 @@ class ClusterEngine(Engine):
 
     def bundle(self, tasks: Sequence[MapTask], slots: int) -> list[Sequence[MapTask]]:
         """The map tasks that each of the cluster's tasks runs."""
+        for *_, split in tasks:
+            if not split.file_size and listing.is_pipe(split.path):
+                raise JobFailed(f"the input {split.path} is a pipe, which no worker can read; save it as a file first")
         count = self._conf.get_int(properties.CLUSTER_MAP_TASKS)
         if count is None:
             return bundle_maps(tasks, max(1, slots))
         if count < 1:
             raise ConfigurationError(f"{properties.CLUSTER_MAP_TASKS} is {count}, but must be 1 or more")
         return [tasks[stretch.start : stretch.stop] for stretch in bundles([1] * len(tasks), count)]
+
+
+def lanes(reducers: int, bundles: int, slots: int) -> list[range]:
+    """The partitions that each of the cluster's reduce tasks takes. Of `n` lanes, partition `p` is in lane `p % n`."""
+    count = min(reducers, max(bundles, slots, 1))
+    return [range(lane, reducers, count) for lane in range(count)]
 
 
 def ship(plan: Plan) -> bytes:

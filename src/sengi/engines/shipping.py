@@ -63,6 +63,10 @@ def outcome_of(call: Callable[[], object]) -> bytes:
         return pickle.dumps((None, unforeseen(error), _pickled_if_possible(error)))
 
 
+def is_failure(outcome: bytes) -> bool:
+    return pickle.loads(outcome)[1] is not None
+
+
 def result_of(outcome: bytes) -> Any:
     """Return or raise what `outcome_of` saw."""
     returned, error, cause = pickle.loads(outcome)

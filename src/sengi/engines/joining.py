@@ -1,0 +1,46 @@
+"""Joining a cluster through a client library that lives in the driver's process."""
+
+from __future__ import annotations
+
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+from sengi.errors import JobFailed
+
+_PATIENCE = 10  # seconds
+
+
+def check_reachable(engine: str, addresses: str, setting: str) -> None:
+    """Fail unless one of some `host:port`, between commas, answers. The clients would go on trying for minutes."""
+    for address in addresses.split(","):
+        try:
+            place = urlsplit("//" + address.rpartition("://")[2])
+            if not (place.hostname and place.port):
+                raise ValueError("it is not HOST:PORT")
+            socket.create_connection((place.hostname, place.port), _PATIENCE).close()
+            return
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+    raise JobFailed(f"cannot reach {engine} at {addresses}: {reason}; start the cluster, or correct {setting}")
+
+
+@contextmanager
+def signals_kept() -> Iterator[None]:
+    """Take back the signals that a client claims as it starts, so that a stopped job still cleans up."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            with suppress(TypeError, ValueError):  # a handler set outside Python, or not the main thread
+                signal.signal(number, handler)
+
+
+def gave_up(engine: str, account: str, reason: str) -> JobFailed:
+    """The failure for a task that the cluster could not run. `reason` is the telling line of the `account`."""
+    if "No module named 'sengi" in account:
+        return JobFailed(f"{engine}'s workers cannot import sengi; install it in their Python, on every machine")
+    return JobFailed(f"{engine} gave up on a task: {reason}\nLook for a crash, an exit or too little memory")
