@@ -26,6 +26,7 @@ def page(name):
 
 EXAMPLES = {recipe.partition("\n")[0]: recipe for recipe in page("docs/cookbook.md").split("\n## ")[1:]}
 EXAMPLES |= {"tutorial": page("docs/tutorial.md"), "readme": page("README.md"), "faults": page("docs/faults.md")}
+EXAMPLES |= {name: page(f"docs/{name}.md") for name in ("testing", "watching", "from-mrjob")}
 
 
 @pytest.mark.parametrize("title", EXAMPLES)

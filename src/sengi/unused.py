@@ -28,16 +28,20 @@ def report_unused(settings: Iterable[tuple[str, str]]) -> None:
     """Warn of each setting, a name and its unexpanded value, that neither the driver nor a task has looked up."""
     for name, value in settings:
         if (name, value) not in lookups:
-            log.warning(
-                "-D %s=%s had no effect: %s", name, "..." if properties.is_secret(name) else value, _reason(name)
-            )
+            log.warning("-D %s=%s had no effect: %s", name, _shown(name, value), _reason(name))
+
+
+def _shown(name: str, value: str) -> str:
+    from sengi.masking import masked_settings
+
+    return masked_settings(Configuration({name: value}))[name]
 
 
 def _reason(name: str) -> str:
     from difflib import get_close_matches
 
     if others := sorted({value for asked, value in lookups if asked == name and value is not None}):
-        return "the driver changed it" if properties.is_secret(name) else f"the driver set it to {others[0]}"
+        return f"the driver set it to {_shown(name, others[0])}"
     known = {asked for asked, _ in lookups} | set(properties.DEPRECATED) | set(properties.DEPRECATED.values())
     known |= {value for label, value in vars(properties).items() if label.isupper() and isinstance(value, str)}
     if name not in known:
