@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from sengi import properties, storage
+from sengi.compiler.folds import NO_FOLD
 from sengi.configuration import Configuration
 from sengi.counters import Counters
 from sengi.engines import engine_for
@@ -25,6 +26,7 @@ from sengi.model import Mapper, Reducer
 from sengi.observer import Observer
 from sengi.progress.watch import watching
 from sengi.signals import orderly_stop
+from sengi.site_files import with_site_storage
 from sengi.tasks import partitioning
 from sengi.tasks.external import ExternalStep
 from sengi.tasks.plan import MapTask, Plan, Source, StepLike
@@ -65,7 +67,8 @@ class JobResult:
 
     def as_input(self, mapper: StepLike | None = None) -> Input:
         """The parts as an input whose records are the pairs that were written."""
-        return Input([part.path for part in self._parts()], mapper, self._format.reader())
+        local = "file://" if self.output.startswith("/") else ""  # or the next job may look on `fs.defaultFS`
+        return Input([local + part.path for part in self._parts()], mapper, self._format.reader())
 
     def _parts(self) -> list[storage.FileStatus]:
         files = storage.filesystem(self.output).children(self.output)
@@ -125,7 +128,7 @@ class Job:
 
     def plan(self) -> tuple[Plan, list[MapTask]]:
         """Check the job and list its input. The plan's `staging` is the output itself, until `run` replaces it."""
-        conf = self.conf.copy()
+        conf = with_site_storage(self.conf)
         conf[properties.JOB_NAME] = self.name
         if self.reducers is not None:
             conf[properties.REDUCES] = self.reducers
@@ -139,6 +142,7 @@ class Job:
         mode = conf.get_choice(properties.COMPILE, ("auto", "off", "always"))
         size = sum(split.length * (_TYPICAL_COMPRESSION if codec_of_file(split.path) else 1) for *_, split in tasks)
         native = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
+        native = native and "SENGI_NATIVE" in os.environ
         output = storage.resolve(self.output, conf)
         plan = Plan(
             conf=conf,
@@ -152,11 +156,13 @@ class Job:
             staging=storage.filesystem(output).absolute(output),
             memory=memory << 20,
             native=native,
-            may_fold=native
-            and not has_pipe
-            and not any(isinstance(step, ExternalStep) for step in (self.combiner, self.reducer)),
+            compiles_all=mode == "always",
             skip_limit=_skip_limit(conf, sources),
         )
+        if native and reducers and not has_pipe:
+            from sengi.tasks.native.proofs import fold_of
+
+            plan = plan._replace(fold=fold_of(plan))
         return plan, tasks
 
     def _run(self) -> JobResult:
@@ -184,7 +190,7 @@ class Job:
                     counters = engine.run(plan, tasks)
                 except NotFoldable:
                     log.info("Some values are not small integers, so the job starts again without folding them")
-                    counters = engine.run(plan._replace(may_fold=False), tasks)
+                    counters = engine.run(plan._replace(fold=NO_FOLD), tasks)
             observer.tasks_ended(plan, counters)
             if plan.skip_limit:
                 from sengi.tasks import skipped

@@ -93,4 +93,8 @@ def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Count
 
 
 def _reduces_in_sections(plan: Plan) -> bool:
-    return False
+    if not plan.native:
+        return False
+    from sengi.tasks.native.proofs import reduces_in_sections
+
+    return reduces_in_sections(plan)

@@ -14,6 +14,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from mmap import mmap
 from typing import Any, BinaryIO, NamedTuple
 
 from sengi import properties
@@ -99,10 +100,10 @@ def scratch_errors(folder: str) -> Iterator[None]:
         ) from error
 
 
-def fragments(block: bytes) -> Iterator[tuple[bytes, int, bytes]]:
+def fragments(block: bytes | mmap, at: int = 0, end: int | None = None) -> Iterator[tuple[bytes, int, bytes]]:
     """The encoded key, value count and values of each fragment."""
-    at = 0
-    while at < len(block):
+    end = len(block) if end is None else end
+    while at < end:
         key_size, values_size, count = FRAGMENT.unpack_from(block, at)
         values_at = at + FRAGMENT.size + key_size
         at = values_at + values_size

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing
 
+from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.formats.base import InputFormat, Split
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.interpreted import InterpretedCollector, InterpretedMerge
@@ -25,7 +26,7 @@ class Backend:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
 
-    def collector(self, partitioning: Partitioning, workspace: Workspace, may_fold: bool = False) -> Collector:
+    def collector(self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD) -> Collector:
         return InterpretedCollector(partitioning, workspace)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
@@ -41,4 +42,8 @@ class Backend:
 
 
 def backend_for(plan: Plan) -> Backend:
-    return Backend(plan)
+    if not plan.native:
+        return Backend(plan)
+    from sengi.tasks.native.backend import NativeBackend
+
+    return NativeBackend(plan)

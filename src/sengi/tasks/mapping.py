@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sengi.errors import SengiError
@@ -24,12 +25,18 @@ class Mapping:
         self.interpreted = 0
 
     def run(self) -> None:
-        try:
+        with self.reading():
             self.interpret(self.format.records(self.split))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A format may be the user's own, and fail like any code of theirs."""
+        try:
+            yield
         except SengiError:
             raise
         except USER_ERRORS as error:
-            place = f"{self.split.path} after {self.interpreted} records"
+            place = f"{self.split.path} after {self.compiled + self.interpreted} records"
             raise failure(error, f"{type(self.format).__name__} failed in {place}") from error
 
     def interpret(self, records: Iterable[Pair]) -> None:

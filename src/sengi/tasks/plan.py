@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, chdir, nullcontext
 from typing import Any, NamedTuple
 
 from sengi import storage
+from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.configuration import Configuration
 from sengi.formats.base import InputFormat, OutputFormat, Split
 from sengi.shuffle.base import Partitioning
@@ -38,8 +39,10 @@ class Plan(NamedTuple):
     """What one task may hold, in bytes."""
     native: bool
     """Whether to load LLVM, compile what can be compiled, and shuffle in native code."""
-    may_fold: bool
-    """Whether map tasks may fold values for a reducer that only sums, counts or compares them."""
+    compiles_all: bool
+    """Whether to compile even where there is too little work to repay it."""
+    fold: Fold = NO_FOLD
+    """What map tasks may do to values for a reducer that only sums, counts or compares them."""
     folder: str = ""
     """The tasks' working folder, if the job has side files."""
     skip_limit: int = 0

@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
+from sengi.context import Write
 from sengi.errors import FirstFault, JobFailed
 from sengi.shuffle.values import Piece
 from sengi.tasks.steps import USER_ERRORS, RunningStep, brief, failure
@@ -26,6 +27,7 @@ class Reducing:
         self._group_by = group_by
         self._key: Any = None
         self._fault = FirstFault()
+        self._unchecked = step.context.write
 
     def insist_on_key(self) -> None:
         """Refuse any write of a key other than the one being reduced, as befits a combiner."""
@@ -41,6 +43,10 @@ class Reducing:
             write(key, value)
 
         self.step.context.write = checked
+
+    def writes_by_key_to(self, write: Write) -> bool:
+        """Whether each call gets one key's values, and `context.write` is no wrapper of the user's."""
+        return not self._group_by and self._unchecked is write
 
     def interpret(self, pieces: Iterator[Piece]) -> None:
         call, emit, context = self.step.call, self.step.emit, self.step.context

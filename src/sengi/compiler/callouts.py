@@ -1,0 +1,53 @@
+"""Pure operations that native code asks CPython to do, because they are rare or intricate.
+
+A question is the marshalled tuple `(name, *args)`. Its answer is a marshalled value, nothing for a `ValueError`, or
+`UNANSWERED` if the whole record must go to CPython.
+"""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+from sengi.compiler.guards import sliced
+
+UNANSWERED = b"?"
+
+
+def answer(more: Mapping[str, Callable[..., Any]], question: bytes) -> bytes:
+    name, *args = marshal.loads(question)
+    home, _, function = name.rpartition(".")
+    try:
+        if own := more.get(name) or _OWN.get(name):
+            return marshal.dumps(own(*args), 2)
+        owner = import_module(home) if home else args.pop(0)
+        return marshal.dumps(getattr(owner, function)(*args), 2)
+    except Exception as error:
+        return b"" if type(error) is ValueError else UNANSWERED
+
+
+def _make_moment(name: str, *args: Any) -> tuple[Any, ...]:
+    """A `datetime` as seven numbers, and then its offset in seconds or `None`."""
+    moment = getattr(import_module("datetime").datetime, name)(*args)
+    offset = moment.utcoffset()
+    fields = (*moment.timetuple()[:6], moment.microsecond, None if offset is None else offset.total_seconds())
+    if repr(_moment(fields)) != repr(moment):  # a zone with a name, for one
+        raise NotImplementedError
+    return fields
+
+
+def _moment(fields: tuple[Any, ...]) -> Any:
+    from datetime import datetime, timedelta, timezone
+
+    return datetime(*fields[:7]).replace(tzinfo=None if fields[7] is None else timezone(timedelta(seconds=fields[7])))
+
+
+_OWN: dict[str, Callable[..., Any]] = {
+    "in_set_order": lambda items: list(set(items)),
+    "sliced": sliced,
+    "make_moment": _make_moment,
+    "of_moment": lambda fields, name, *args: getattr(_moment(fields), name)(*args),
+    "of_date": lambda fields, name, *args: getattr(_moment(fields).date(), name)(*args),
+}

@@ -1,0 +1,70 @@
+"""Finding a program whose guards hold, in memory, on disk or by compiling, and calling it."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from sengi.compiler import cache, llvm
+from sengi.compiler.guards import Roots, fingerprint
+from sengi.compiler.layouts import Layout
+from sengi.compiler.program import ENTRY, Program
+
+_MOST_LOADED = 64
+_SIGNATURE = ctypes.c_int64, ctypes.c_void_p
+
+_kernels: dict[str, Function] = {}
+_of_thread = threading.local()  # a program's variables are for one thread at a time
+
+
+class Function:
+    def __init__(self, program: Program) -> None:
+        self._loaded = llvm.Loaded(program.code, program.imports, ENTRY)
+        calls_python = any(name.startswith("Py") for name in program.imports)
+        self._call = (ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE)(*_SIGNATURE)(self._loaded.address)
+
+    def __call__(self, state: Layout) -> int:
+        result: int = self._call(ctypes.addressof(state))
+        return result
+
+    def bound(self, state: Layout) -> Callable[[], int]:
+        """A faster way to call. The caller keeps this object and the state alive."""
+        return partial(self._call, ctypes.addressof(state))
+
+
+def find_program(entry: str, roots: Roots, varying: Collection[str] = ()) -> Program:
+    """`varying` has the keys of recipes whose values the code must not depend on."""
+    call = roots.get("call")
+    constants = {
+        name: fingerprint(getattr(call, "__func__", call) if name == "call" else roots[name]) for name in roots
+    }
+    key = repr((entry, constants, sorted(varying)))
+    seen: dict[str, Any] = {}
+    for program in cache.read(key):
+        if not program.broken_guard(roots, seen):
+            return program
+    from sengi.compiler.build import build
+
+    cache.add(key, program := build(entry, roots, varying))
+    return program
+
+
+def function_of(program: Program) -> Function:
+    loaded: dict[bytes, Function] = vars(_of_thread).setdefault("loaded", {})
+    if program.code not in loaded:
+        if len(loaded) >= _MOST_LOADED:
+            loaded.clear()
+        loaded[program.code] = Function(program)
+    return loaded[program.code]
+
+
+def kernel(entry: str, **constants: Any) -> Function:
+    """An entry point that runs no code of the user's and has no variables."""
+    if (key := f"{entry} {constants}") not in _kernels:
+        program = find_program(entry, constants)
+        assert not program.notes, program.notes
+        _kernels[key] = Function(program)
+    return _kernels[key]

@@ -1,0 +1,10 @@
+"""Python's types and functions in native code, written in typed Python over `primitives`.
+
+A method or function here gives exactly CPython's result, raises exactly CPython's exception, or raises `Bail`.
+"""
+
+MODULES = (
+    *("arithmetic", "casing", "collections", "comparing", "dates", "delimited", "formatting", "functions", "json"),
+    *("lists", "parsing", "regex", "sorting", "splitting", "strings", "tables"),
+)
+"""Those that register methods and functions. Each imports only what it is built on."""

@@ -1,0 +1,106 @@
+"""Upper and lower case, tests such as `isalpha`, and `translate`."""
+
+from typing import Any
+
+from sengi.compiler.guards import MISSING
+from sengi.compiler.kinds import translations
+from sengi.compiler.primitives import (
+    constant_address,
+    copy_adding,
+    derive,
+    is_outside,
+    load16,
+    method,
+    range_mask,
+    refuse,
+    routine,
+    store16,
+    trailing_zeros,
+)
+from sengi.compiler.runtime.asking import ask
+from sengi.compiler.runtime.charsets import against_case, case_table, hard_to_case, of_characters, passing
+from sengi.compiler.runtime.memory import allocate, append, low_bits
+from sengi.compiler.runtime.strings import built_from
+from sengi.compiler.runtime.text import Text, character_size, find_member, is_member, like
+
+IS_NATIVE = True
+
+
+@method(str, bytes)
+def lower(text: Text) -> Any:
+    return _converted(text, "lower", ord("A"), 32)
+
+
+@method(str, bytes)
+def upper(text: Text) -> Any:
+    return _converted(text, "upper", ord("a"), -32)
+
+
+def _converted(text: Text, name: str, first: int, step: int) -> Any:
+    result, done = like(text, allocate(text.size), text.size, text.narrow), 0
+    while True:
+        copy_adding(result.address + done, text.address + done, first, first + 25, step)
+        done += 64
+        if done >= text.size:
+            break
+    return result if text.narrow else _convert_others(text, result, name)
+
+
+@routine
+def _convert_others(text: Text, result: Text, name: str) -> Any:
+    if find_member(hard_to_case(name), text.address, text.end(), False) < text.end():
+        return ask(("str",), name, text)
+    table, done = constant_address(case_table(name)), 0
+    while done < text.size:
+        leads = range_mask(text.address + done, 0xC0, 0xDF) & low_bits(text.size - done)
+        while leads:
+            place = done + trailing_zeros(leads)
+            pair = load16(text.address + place)
+            store16(result.address + place, load16(table + 2 * ((pair & 0x1F) << 6 | pair >> 8 & 0x3F)))
+            leads &= leads - 1
+        done += 64
+    return result
+
+
+def _has_any(text: Text, chars: Any) -> bool:
+    return find_member(chars, text.address, text.end(), text.narrow) < text.end()
+
+
+def _register_test(name: str, *kinds: type) -> None:
+    @method(*kinds, name=name)
+    def test(text: Text) -> bool:
+        chars = passing(type(text), name)
+        if not text.size or not is_member(chars, text.address, text.narrow):
+            return False
+        return text.size == character_size(text.address, text.narrow) or not _has_any(text, chars.others)
+
+
+def _register_case_test(name: str) -> None:
+    @method(str, bytes, name=name)
+    def test(text: Text) -> bool:
+        return not _has_any(text, against_case(type(text), name)) and _has_any(text, passing(type(text), name))
+
+
+for _name in ("isalpha", "isalnum", "isdigit", "isspace"):
+    _register_test(_name, str, bytes)
+for _name in ("isdecimal", "isnumeric"):
+    _register_test(_name, str)
+for _name in ("islower", "isupper"):
+    _register_case_test(_name)
+
+
+@method(str)
+def translate(text: Text, table: Any, /) -> Text:
+    changes = derive(translations, table) if is_outside(table) else MISSING
+    if changes is MISSING:
+        refuse("translate is compiled for a table from str.maketrans, with at most 32 different replacements")
+    changed = of_characters("".join(changes[0]))
+    start, done = allocate(0), text.address
+    while (at := find_member(changed, done, text.end(), text.narrow)) < text.end():
+        append(done, at - done)
+        for number in range(len(changes[0])):
+            if changes[1][number] and is_member(of_characters(changes[0][number]), at, text.narrow):
+                append(changes[1][number].address, changes[1][number].size)
+        done = at + character_size(at, text.narrow)
+    append(done, text.end() - done)
+    return built_from(text, start, text.narrow & "".join(changes[1]).isascii())

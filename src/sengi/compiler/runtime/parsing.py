@@ -1,0 +1,148 @@
+"""`int` and `float` of text. Plain decimals are read eight digits at a time, and CPython is asked about the rest."""
+
+from struct import pack
+from typing import Any
+
+from sengi.compiler.primitives import (
+    below,
+    bits_of,
+    choose,
+    cold,
+    constant_address,
+    from_bits,
+    function,
+    load8,
+    load64,
+    range_mask,
+    refuse,
+    replaces,
+    routine,
+    smaller,
+    stack_space,
+    store8,
+    to_float,
+    trailing_zeros,
+)
+from sengi.compiler.runtime.arithmetic import is_number, real, trunc
+from sengi.compiler.runtime.asking import ask
+from sengi.compiler.runtime.charsets import of_characters
+from sengi.compiler.runtime.memory import allocate, copy, low_bits
+from sengi.compiler.runtime.strings import trimmed
+from sengi.compiler.runtime.text import Text, find_member
+
+IS_NATIVE = True
+
+_PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
+_POWERS = pack("<17q", *(10**exponent for exponent in range(17)))
+_SPACES = of_characters(" \t\n\r\v\f")
+_NOT_DECIMAL = of_characters("0123456789+-.eE").others
+_NEVER_IN_INT = of_characters("".join(chr(code) for code in range(33, 127) if chr(code) not in "0123456789+-_"))
+
+read_double = function("PyOS_string_to_double", [int, int, int], float)
+_clear_error = function("PyErr_Clear", [], None)
+
+
+def _eight_digits(at: int, count: int) -> int:
+    unused = 32 - 4 * count
+    word = (load64(at) & 0x0F0F0F0F0F0F0F0F) << unused << unused
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF
+
+
+def _digits(at: int, count: int) -> int:
+    """The value of up to 16 digits."""
+    if count <= 8:
+        return _eight_digits(at, count)
+    return _eight_digits(at, count - 8) * 100_000_000 + _eight_digits(at + count - 8, 8)
+
+
+def _unsigned(text: Text) -> tuple[int, int, bool]:
+    """The address and size of what follows the sign, and whether that is a minus."""
+    first = load8(text.address)
+    skipped = choose((first == _MINUS) | (first == _PLUS), 1, 0)
+    return text.address + skipped, text.size - skipped, first == _MINUS
+
+
+def _plain_int(text: Text) -> tuple[bool, int]:
+    at, size, is_negative = _unsigned(text)
+    if not below(size - 1, 16) or ~range_mask(at, _ZERO, _NINE, 16) & low_bits(size):
+        return False, 0
+    return True, choose(is_negative, -_digits(at, size), _digits(at, size))
+
+
+def parse_int(text: Text) -> int:
+    is_plain, number = _plain_int(text)
+    return number if is_plain else _parse_other_int(text)
+
+
+@cold
+def _parse_other_int(text: Text) -> int:
+    bare = trimmed(text, _SPACES, True, True)
+    is_plain, number = _plain_int(bare)
+    if is_plain:
+        return number
+    at, size, is_negative = _unsigned(bare)
+    if size <= 0 or find_member(_NEVER_IN_INT, at, bare.end(), True) < bare.end():
+        raise ValueError
+    if size <= 19 and not ~range_mask(at, _ZERO, _NINE) & low_bits(size) and _digits(at, size - 16) < 922:
+        number = _digits(at, size - 16) * 10**16 + _digits(at + size - 16, 16)
+        return choose(is_negative, -number, number)
+    number = ask(("int",), "builtins.int", text)
+    return number
+
+
+def parse_float(text: Text) -> float:
+    """With 15 digits or fewer, one division rounds correctly."""
+    at, size, is_negative = _unsigned(text)
+    if below(size - 1, 15):
+        others = ~range_mask(at, _ZERO, _NINE, 16) & low_bits(size)
+        point = smaller(trailing_zeros(others), size)
+        places = choose(others != 0, size - point - 1, 0)
+        if not others & (others - 1) and (not others or load8(at + point) == _POINT) and point + places:
+            scale = load64(constant_address(_POWERS) + 8 * places)
+            number = to_float(_digits(at, point) * scale + _digits(at + point + 1, places)) / to_float(scale)
+            return from_bits(bits_of(number) | choose(is_negative, 1, 0) << 63)
+    return _parse_other_float(text)
+
+
+@routine
+def _parse_other_float(text: Text) -> float:
+    bare = trimmed(text, _SPACES, True, True)
+    if bare.size and find_member(_NOT_DECIMAL, bare.address, bare.end(), True) == bare.end():
+        start, stopped = allocate(bare.size + 1), stack_space(8)
+        copy(start, bare.address, bare.size)
+        store8(start + bare.size, 0)
+        number: float = read_double(start, stopped, 0)
+        if load64(stopped) == start + bare.size:
+            return number
+        if load64(stopped) == start:
+            _clear_error()
+        raise ValueError
+    number = ask(("float",), "builtins.float", text)
+    return number
+
+
+def _check_convertible(value: Any) -> None:
+    if value is None or type(value) in (list, tuple, dict):
+        raise TypeError
+    if not is_number(value):
+        refuse(f"making a number of a {type(value).__name__} is not compiled")
+
+
+@replaces("builtins.int")
+def to_int(value: Any, /, base: Any = None) -> Any:
+    if base is not None:
+        return ask(("int",), "builtins.int", value, base)
+    if type(value) in (str, bytes):
+        return parse_int(value)
+    _check_convertible(value)
+    return trunc(value)
+
+
+@replaces("builtins.float")
+def to_real(value: Any, /) -> Any:
+    if type(value) in (str, bytes):
+        return parse_float(value)
+    _check_convertible(value)
+    return real(value)

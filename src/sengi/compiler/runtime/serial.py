@@ -1,0 +1,173 @@
+"""Values in version 2 of `marshal`'s format, which is how they pass between native code and CPython."""
+
+from typing import Any
+
+from sengi.compiler.kinds import Kind
+from sengi.compiler.primitives import (
+    Bail,
+    below,
+    bits_of,
+    choose,
+    from_bits,
+    load8,
+    load16,
+    load32,
+    load64,
+    load_signed32,
+    refuse,
+    routine,
+    store8,
+    store16,
+    store32,
+    store64,
+)
+from sengi.compiler.runtime.lists import List, Nested, new_list
+from sengi.compiler.runtime.memory import copy
+from sengi.compiler.runtime.text import Bytes, Text
+
+IS_NATIVE = True
+
+NONE, FALSE, TRUE, INT, LONG, FLOAT, STR, BYTES, TUPLE, LIST, ELLIPSIS = b"NFTilgus([."
+HEADER = 5  # a tag and a 32-bit length
+
+
+def need(at: int, size: int, limit: int) -> None:
+    """Bail out unless there is room. The padding takes the few bytes that are not asked for."""
+    if at + size > limit:
+        raise Bail
+
+
+def put_value(at: int, value: Any, limit: int) -> int:
+    """Returns the address after it."""
+    kind = type(value)
+    if kind is str or kind is bytes:
+        need(at, value.size, limit)
+        copy(_put_header(at, STR if kind is str else BYTES, value.size), value.address, value.size)
+        end: int = at + HEADER + value.size
+        return end
+    need(at, 0, limit)
+    if kind is int:
+        return put_int(at, value)
+    if kind is float:
+        store8(at, FLOAT)
+        store64(at + 1, bits_of(value))
+        return at + 9
+    if value is None or kind is bool:
+        store8(at, NONE if value is None else choose(value, TRUE, FALSE))
+        return at + 1
+    if (kind is not tuple and kind is not list) or isinstance(value, Nested):
+        refuse(f"writing or formatting a {kind.__name__} is not compiled")
+    header, count = at, 0
+    at += HEADER
+    for item in value:
+        at = put_value(at, item, limit)
+        count += 1
+    store8(header, TUPLE if kind is tuple else LIST)
+    store32(header + 1, count)
+    return at
+
+
+def _put_header(at: int, tag: int, size: int) -> int:
+    store64(at, size << 8 | tag)
+    return at + HEADER
+
+
+def put_int(at: int, number: int) -> int:
+    if below(number + (1 << 31), 1 << 32):
+        return _put_header(at, INT, number)
+    return _put_long(at, number)
+
+
+@routine
+def _put_long(at: int, number: int) -> int:
+    """Digits of 15 bits, least first. Their count has the sign."""
+    rest, count = choose(number < 0, -number, number), 0
+    while rest:
+        store16(at + HEADER + 2 * count, rest & 0x7FFF)
+        rest >>= 15
+        count += 1
+    store8(at, LONG)
+    store32(at + 1, choose(number < 0, -count, count))
+    return at + HEADER + 2 * count
+
+
+def read_int(at: int) -> tuple[int, int]:
+    """An integer, and the address after it. Bails out on anything else."""
+    if load8(at) != INT:
+        return _read_long(at)
+    return load_signed32(at + 1), at + HEADER
+
+
+@routine
+def _read_long(at: int) -> tuple[int, int]:
+    signed = load_signed32(at + 1)
+    count = choose(signed < 0, -signed, signed)
+    if load8(at) != LONG or count > 5 or (count == 5 and load16(at + HEADER + 8) > 7):
+        raise Bail
+    number = place = 0
+    while place < count:
+        number |= load16(at + HEADER + 2 * place) << 15 * place
+        place += 1
+    return choose(signed < 0, -number, number), at + HEADER + 2 * count
+
+
+def read_value(at: int, kind: Kind, is_outside: bool = False) -> tuple[Any, int]:
+    """A value, and the address after it. Bails out if it is not of this kind."""
+    tag, size = load8(at), load32(at + 1)
+    for option in kind:
+        if option == "str" and tag == STR:
+            return Text(at + HEADER, size, False), at + HEADER + size
+        if option == "bytes" and tag == BYTES:
+            return Bytes(at + HEADER, size, True), at + HEADER + size
+        if option == "int" and (tag == INT or tag == LONG):
+            return read_int(at)
+        if option == "float" and tag == FLOAT:
+            return from_bits(load64(at + 1)), at + 9
+        if option == "bool" and (tag == TRUE or tag == FALSE):
+            return tag == TRUE, at + 1
+        if option == "NoneType" and tag == NONE:
+            return None, at + 1
+        if option[0] == "tuple" and tag == TUPLE and size == len(option) - 1:
+            return _read_tuple(at + HEADER, option[1:], is_outside)
+        if option[0] == "list" and tag == LIST:
+            return read_list(at, option[1], is_outside)
+    raise Bail
+
+
+def _read_tuple(at: int, kinds: tuple[Kind, ...], is_outside: bool) -> tuple[Any, int]:
+    items: tuple[Any, ...] = ()
+    for kind in kinds:
+        item, at = read_value(at, kind, is_outside)
+        items += (item,)
+    return items, at
+
+
+def read_list(at: int, kind: Kind, is_outside: bool) -> tuple[List, int]:
+    items, count = new_list(is_outside), load32(at + 1)
+    at += HEADER
+    while len(items) < count:
+        item, at = read_value(at, kind, is_outside)
+        items.push(item)
+    return items, at
+
+
+def skip_value(at: int) -> int:
+    """The address after any value that the shuffle holds."""
+    left = 1
+    while left:
+        tag, size = load8(at), load_signed32(at + 1)
+        left -= 1
+        if tag == STR or tag == BYTES:
+            at += HEADER + size
+        elif tag == INT:
+            at += HEADER
+        elif tag == FLOAT:
+            at += 9
+        elif tag == TUPLE or tag == LIST:
+            at += HEADER
+            left += size
+        elif tag == LONG:
+            at += HEADER + 2 * choose(size < 0, -size, size)
+        else:
+            at += 1
+    return at

@@ -1,0 +1,150 @@
+"""`sorted`, `list.sort` and `heapq`'s best few: a stable merge sort, of items that have a total order."""
+
+from typing import Any
+
+from sengi.compiler.primitives import (
+    Bail,
+    ItemShape,
+    choose,
+    count_ones,
+    item_size,
+    load8,
+    load_item,
+    method,
+    move,
+    range_mask,
+    replaces,
+    routine,
+    smaller,
+    store8,
+    store_item,
+)
+from sengi.compiler.runtime.collections import in_any_order
+from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
+from sengi.compiler.runtime.memory import allocate, low_bits
+from sengi.compiler.runtime.strings import Characters, join
+from sengi.compiler.runtime.text import Text
+
+IS_NATIVE = True
+
+_BY_INSERTION = 8
+
+
+@replaces("builtins.sorted")
+def sorted_list(source: Any, /, *, key: Any = None, reverse: int = 0) -> Any:
+    if type(source) is str and key is None and not reverse:
+        is_short = source.narrow and source.size <= 64
+        return Characters(_sorted_bytes(source) if is_short else _sorted_characters(source))
+    items = list_of(in_any_order(source) if key is None else source)
+    sort(items, key=key, reverse=reverse)
+    return items
+
+
+def _sorted_bytes(text: Text) -> Text:
+    """Each byte goes behind those that are smaller, and those that are equal and came before."""
+    start, place = allocate(text.size), 0
+    while place < text.size:
+        byte = load8(text.address + place)
+        ahead = ~range_mask(text.address, byte, 255) | range_mask(text.address, byte, byte) & low_bits(place)
+        store8(start + count_ones(ahead & low_bits(text.size)), byte)
+        place += 1
+    return Text(start, text.size, True)
+
+
+@routine
+def _sorted_characters(text: Text) -> Text:
+    characters = list_of(text)
+    sort(characters)
+    return join("", characters)
+
+
+@method(list)
+def sort(items: List, /, *, key: Any = None, reverse: int = 0) -> None:
+    items.allow_change()
+    ranked = items if key is None else list_of((key(item), item) for item in items)
+    if reverse:
+        turn_round(ranked)
+    try:
+        _merge_sort(ranked, key is not None)
+    except TypeError:  # whether CPython meets the same pair depends on its own algorithm
+        raise Bail from None
+    if reverse:
+        turn_round(ranked)
+    if key is not None:
+        index = 0
+        for _, item in ranked:
+            items[index] = item  # type: ignore[index]
+            index += 1
+
+
+def _check_orderable(item: Any) -> None:
+    if (type(item) is float and item != item) or isinstance(item, Nested):
+        raise Bail
+    if type(item) in (tuple, list):
+        for part in item:
+            _check_orderable(part)
+
+
+def _precedes(first: object, second: object, by_key: bool) -> Any:
+    return first[0] < second[0] if by_key else first < second  # type: ignore[index,operator]
+
+
+@routine
+def _merge_sort(items: List, by_key: bool) -> None:
+    for item in items:
+        _check_orderable(item[0] if by_key else item)
+    size = item_size(items.items)
+    total = len(items) * size
+    source = home = items.address_of(0)
+    done, width = 0, _BY_INSERTION * size
+    while done < total:
+        _insertion_sort(home + done, home + smaller(done + width, total), items.items, by_key)
+        done += width
+    target = allocate(total)
+    while width < total:
+        done = 0
+        while done < total:
+            middle, end = smaller(done + width, total), smaller(done + 2 * width, total)
+            _merge(target + done, source + done, source + middle, source + end, items.items, by_key)
+            done = end
+        source, target, width = target, source, 2 * width
+    if source != home:
+        move(home, source, total)
+
+
+def _insertion_sort(start: int, end: int, shape: ItemShape, by_key: bool) -> None:
+    size = item_size(shape)
+    following = start + size
+    while following < end:
+        item, at = load_item(following, shape), following
+        while at > start and _precedes(item, load_item(at - size, shape), by_key):
+            move(at, at - size, size)
+            at -= size
+        store_item(at, shape, item)
+        following += size
+
+
+def _merge(target: int, left: int, middle: int, end: int, shape: ItemShape, by_key: bool) -> None:
+    size, right = item_size(shape), middle
+    while left < middle and right < end:
+        step = choose(_precedes(load_item(right, shape), load_item(left, shape), by_key), size, 0)
+        move(target, choose(step != 0, right, left), size)
+        target, left, right = target + size, left + size - step, right + step
+    move(target, left, middle - left)
+    move(target + middle - left, right, end - right)
+
+
+@replaces("heapq.nlargest")
+def largest(n: int, iterable: Any, key: Any = None) -> List:
+    return _first(n, iterable, key, True)
+
+
+@replaces("heapq.nsmallest")
+def smallest(n: int, iterable: Any, key: Any = None) -> List:
+    return _first(n, iterable, key, False)
+
+
+def _first(count: int, source: Any, key: Any, reverse: bool) -> List:
+    if count <= 0:  # CPython then leaves the source unread
+        raise Bail
+    return sliced(sorted_list(source, key=key, reverse=reverse), 0, count, None)

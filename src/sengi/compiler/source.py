@@ -1,0 +1,103 @@
+"""The syntax tree of a loaded function, accepted only if it compiles to that very function."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import linecache
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType
+from weakref import WeakKeyDictionary
+
+from sengi.compiler.guards import code_fingerprint
+
+FunctionTree = ast.FunctionDef | ast.Lambda
+
+rewritten: WeakKeyDictionary[FunctionType, FunctionTree] = WeakKeyDictionary()
+"""Functions that were made from a tree, and so have no source."""
+
+
+def tree_of(function: FunctionType, trusted: bool = False) -> FunctionTree | None:
+    """`None` if there is no source, or if it has changed since the function was loaded."""
+    if function in rewritten:
+        return rewritten[function]
+    code = function.__code__
+    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    for statement, node in _functions(text).get(code.co_firstlineno, ()):
+        if getattr(node, "name", "<lambda>") == code.co_name and (trusted or _compiles_to(code, node, statement, text)):
+            return node
+    return None
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    for literal in code.co_consts:
+        if isinstance(literal, CodeType):
+            yield literal
+            yield from nested_code(literal)
+
+
+def is_private(name: str) -> bool:
+    """Whether CPython renames it inside a class, so that the tree does not show the real name."""
+    return name.startswith("__") and not name.endswith("__")
+
+
+@lru_cache(64)
+def _functions(text: str) -> dict[int, list[tuple[ast.stmt, FunctionTree]]]:
+    """Each function in a file, with the top-level statement that holds it, by first line."""
+    found: dict[int, list[tuple[ast.stmt, FunctionTree]]] = {}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+    except (SyntaxError, ValueError):
+        statements = []
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, FunctionTree):
+                found.setdefault(_first_line(node), []).append((statement, node))
+    return found
+
+
+def _first_line(node: FunctionTree) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def _compiles_to(code: CodeType, node: FunctionTree, statement: ast.stmt, text: str) -> bool:
+    flags = code.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    # Bytecode depends on which names the module imports, and a notebook compiles one statement at a time.
+    for body in ([*_imports(text), statement], [statement]):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                module = compile(ast.Module(body, []), code.co_filename, "exec", flags, dont_inherit=True)
+        except SyntaxError:
+            continue
+        for candidate in nested_code(module):
+            if _is_code_of(candidate, node) and code_fingerprint(candidate) == code_fingerprint(code):
+                return True
+    return False
+
+
+@lru_cache(64)
+def _imports(text: str) -> list[ast.stmt]:
+    """The import statements that run at module level."""
+    with warnings.catch_warnings(action="ignore"):
+        pending: list[ast.AST] = list(ast.parse(text).body)
+    found: list[ast.stmt] = []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            found += [] if getattr(node, "module", "") == "__future__" else [node]
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.expr):
+            pending += ast.iter_child_nodes(node)
+    return found
+
+
+def _is_code_of(code: CodeType, node: FunctionTree) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        return code.co_name == node.name and code.co_firstlineno == _first_line(node)
+    # Several lambdas may share a line, so match by where the body stands.
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    places = [(line, column) for line, _, column, last in code.co_positions() if line and column and last]
+    return code.co_name == "<lambda>" and bool(places) and all(start <= place < end for place in places[:-1] or places)

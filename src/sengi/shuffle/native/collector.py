@@ -1,0 +1,121 @@
+"""The collector in native code, for mappers of either kind."""
+
+from __future__ import annotations
+
+import marshal
+import struct
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from typing import Any
+
+from sengi import memory
+from sengi.compiler.folds import NO_FOLD, Fold
+from sengi.compiler.layouts import address_of
+from sengi.compiler.loader import kernel
+from sengi.errors import NotFoldable
+from sengi.shuffle import keys, values
+from sengi.shuffle.base import Collector, Partitioning, Workspace
+from sengi.shuffle.native.merge import NativeMerge
+from sengi.shuffle.native.spill import Spiller
+from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Transcoding
+from sengi.shuffle.native.table import Table
+from sengi.shuffle.runs import KeyRange, Run
+
+_SIZES = struct.Struct("<II")
+
+
+class NativeCollector(Collector):
+    def __init__(self, partitioning: Partitioning, workspace: Workspace, fold: Fold) -> None:
+        super().__init__(partitioning, workspace)
+        self._use(fold)
+        self._staging = memory.allocate(0)
+        self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
+        self._keys_before_task = self._stored_before_task = 0
+
+    def take_staged(self, address: int, size: int, pairs: int) -> None:
+        """Take in what native code wrote. Whatever `write` was given before that must have been flushed."""
+        with self._fault:
+            self._store(address, size, pairs)
+            self.records += pairs
+
+    def end_task(self) -> None:
+        super().end_task()
+        if not (self.folding and self.feeds_combiner):
+            return
+        table, state = self._table, self._table.state
+        if self._task_runs:
+            self._spill_in_task()
+            self.groups_by_task += self._count_keys(self._task_runs)
+            self._task_runs = []
+        self.groups_by_task += state.task_keys
+        # A spill in mid-task costs a merge to count the keys, so make room for a task like the last.
+        if not table.has_room(state.count - self._keys_before_task, max(0, table.stored - self._stored_before_task)):
+            self._spill()
+        self._keys_before_task, self._stored_before_task = state.count, table.stored
+        state.task, state.task_keys = state.task + 1, 0
+
+    def _use(self, fold: Fold) -> None:
+        self.folding = bool(fold.terms)
+        self._table = Table(fold, self._workspace.memory)
+        self._spiller = Spiller(self._table, self._workspace.scratch)
+
+    def _absorb(self, batch: list[Any]) -> int:
+        pairs, size = len(batch) // 2, 0
+        with suppress(ValueError):  # marshal does not know a Descending
+            size = self._transcode(marshal.dumps(batch, 2), pairs)
+        if not size:
+            data = staged(batch)
+            self._reserve(size := len(data))
+            self._staging[:size] = data
+        self._store(address_of(self._staging), size, pairs)
+        return size
+
+    def _transcode(self, data: bytes, pairs: int) -> int:
+        source, room = bytearray(data) + bytes(memory.PADDING), len(data) + PAIR_HEADER * pairs
+        self._reserve(room)
+        state = Transcoding(address_of(source), start := address_of(self._staging), start + room)
+        return max(0, kernel("sengi.shuffle.native.kernels.encoding:transcode")(state) - start)
+
+    def _reserve(self, size: int) -> None:
+        if len(self._staging) < size + memory.PADDING:
+            self._staging = memory.allocate(size + size // 2)
+
+    def _store(self, address: int, size: int, pairs: int) -> None:
+        if self._table.state.count and not self._table.has_room(pairs, size):
+            self._spill_in_task() if self.folding and self.feeds_combiner else self._spill()
+        if not self._table.absorb(address, size, pairs):
+            if self.records:
+                raise NotFoldable
+            self._use(NO_FOLD)
+            self._table.absorb(address, size, pairs)
+
+    def _spill(self) -> None:
+        if self._table.state.count:
+            self._write(EVERY_KEY)
+            self._table.empty()
+
+    def _spill_in_task(self) -> None:
+        if self._table.state.count:
+            if not self._task_runs:
+                self._write(OF_EARLIER_TASKS)
+            self._task_runs.append(self._write(OF_THIS_TASK))
+            self._table.empty()
+
+    def _write(self, wanted: int) -> Run:
+        self._runs.append(run := self._spiller.write(self._partitioning, wanted))
+        return run
+
+    def _count_keys(self, runs: list[Run]) -> int:
+        total = 0
+        for partition in set().union(*runs):
+            segments = [run[partition] for run in runs if partition in run]
+            with closing(NativeMerge(segments, KeyRange(), self._workspace)) as merge:
+                total += merge.count_keys()
+        return total
+
+
+def staged(batch: Iterable[Any]) -> bytes:
+    """Canonical keys and captured values, in turn, as staged pairs."""
+    items = iter(batch)
+    pairs = ((keys.encode(key), values.dump([value])) for key, value in zip(items, items, strict=True))
+    return b"".join(_SIZES.pack(len(key), len(value)) + key + value for key, value in pairs)

@@ -1,0 +1,196 @@
+"""Keys in the encoding of `shuffle.keys`, for the types that are common. CPython does the rest."""
+
+from typing import Any
+
+from sengi.compiler.kinds import Kind
+from sengi.compiler.primitives import (
+    Bail,
+    below,
+    choose,
+    leading_zeros,
+    load8,
+    load32,
+    load64,
+    refuse,
+    store8,
+    store64,
+    swap_bytes,
+)
+from sengi.compiler.runtime import serial
+from sengi.compiler.runtime.charsets import of_characters
+from sengi.compiler.runtime.memory import copy
+from sengi.compiler.runtime.serial import need, skip_value
+from sengi.compiler.runtime.text import Bytes, Text, find_member
+from sengi.shuffle.keys import BYTES, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO
+from sengi.shuffle.native.states import PAIR_HEADER, Transcoding
+
+IS_NATIVE = True
+
+_NUL = of_characters("\0")
+
+
+def put_key(at: int, key: Any, limit: int, is_inner: bool = False) -> int:
+    """Returns the address after it. Raises `NotImplementedError` for a key that only CPython can encode."""
+    kind = type(key)
+    if kind is str or kind is bytes:
+        need(at, key.size, limit)
+        store8(at, STR if kind is str else BYTES)
+        copy(at + 1, key.address, key.size)
+        if is_inner and find_member(_NUL, key.address, key.end(), True) < key.end():
+            raise NotImplementedError
+        return _closed(at + 1 + key.size, is_inner)
+    need(at, 0, limit)
+    if kind is int:
+        return _put_number(at, key)
+    if kind is float or kind is bool:
+        raise NotImplementedError
+    if key is not None and kind is not tuple:
+        refuse(f"a {kind.__name__} as a key is not compiled")
+    store8(at, NONE if key is None else TUPLE)
+    at += 1
+    for item in () if key is None else key:
+        at = put_key(at, item, limit, True)
+    return at if key is None else _closed(at, is_inner)
+
+
+def _closed(at: int, is_inner: bool) -> int:
+    if is_inner:
+        store8(at, END)
+    return at + 1 if is_inner else at
+
+
+def _put_number(at: int, number: int) -> int:
+    magnitude = choose(number < 0, -number, number)
+    size = (71 - leading_zeros(magnitude)) >> 3
+    store8(at, ZERO + choose(number < 0, -size, size))
+    store64(at + 1, swap_bytes(choose(number < 0, ~magnitude, magnitude) << ((64 - 8 * size) & 63)))
+    return at + 1 + size
+
+
+def read_key(at: int, end: int, kind: Kind) -> Any:
+    """Bails out if the key is not of this kind."""
+    tag = load8(at)
+    if "str" in kind and tag == STR:
+        return Text(at + 1, end - at - 1, False)
+    if "bytes" in kind and tag == BYTES:
+        return Bytes(at + 1, end - at - 1, True)
+    return _read_item(at, end, kind, False)[0]
+
+
+def _read_item(at: int, end: int, kind: Kind, is_inner: bool) -> tuple[Any, int]:
+    tag = load8(at)
+    for option in kind:
+        if is_inner and option in ("str", "bytes") and tag == (STR if option == "str" else BYTES):
+            stop = _text_end(at, end)
+            size = stop - at - 1
+            return Text(at + 1, size, False) if option == "str" else Bytes(at + 1, size, True), stop + 1
+        if option == "int" and is_number(tag):
+            return read_number(at, end)
+        if option == "NoneType" and tag == NONE:
+            return None, at + 1
+        if option[0] == "tuple" and tag == TUPLE:
+            try:
+                return _read_tuple(at + 1, end, option[1:], is_inner)
+            except LookupError:
+                pass  # perhaps it is one of another length
+    raise LookupError
+
+
+def _read_tuple(at: int, end: int, kinds: tuple[Kind, ...], is_inner: bool) -> tuple[Any, int]:
+    items: tuple[Any, ...] = ()
+    for kind in kinds:
+        if at == end:
+            raise LookupError
+        item, at = _read_item(at, end, kind, True)
+        items += (item,)
+    if load8(at) != END if is_inner else at != end:
+        raise LookupError
+    return items, at + 1
+
+
+def _text_end(at: int, end: int) -> int:
+    stop = find_member(_NUL, at, end, True)
+    if stop + 1 < end and load8(stop + 1) == ESCAPED:
+        raise Bail
+    return stop
+
+
+def is_number(tag: int) -> bool:
+    return below(tag - ZERO + 8, 17)
+
+
+def read_number(at: int, end: int) -> tuple[int, int]:
+    signed = load8(at) - ZERO
+    size, word = choose(signed < 0, -signed, signed), swap_bytes(load64(at + 1))
+    magnitude = choose(signed < 0, ~word, word) >> (32 - 4 * size) >> (32 - 4 * size)
+    at += 1 + size
+    if magnitude < 0 or (at < end and load8(at) == FRACTION):
+        raise Bail
+    return choose(signed < 0, -magnitude, magnitude), at
+
+
+def hadoop_hash(at: int, end: int) -> int:
+    """As `keys.default_partition` has it. Bails out on floats and on tuples within tuples."""
+    tag = load8(at)
+    if tag == STR or tag == BYTES:
+        return _hash_text(at + 1, end)
+    if tag != TUPLE:
+        return _hash_item(at, end)[0]
+    total, at = 1, at + 1
+    while at < end:
+        part, at = _hash_item(at, end)
+        total = 31 * total + part
+    return total
+
+
+def _hash_item(at: int, end: int) -> tuple[int, int]:
+    tag = load8(at)
+    if tag == STR or tag == BYTES:
+        return _hash_text(at + 1, _text_end(at, end)), _text_end(at, end) + 1
+    if tag != NONE and not is_number(tag):
+        raise Bail
+    return (0, at + 1) if tag == NONE else read_number(at, end)
+
+
+def _hash_text(at: int, end: int) -> int:
+    total = 1
+    while at < end:
+        total = 31 * total + (load8(at) ^ 0x80) - 0x80
+        at += 1
+    return total
+
+
+def transcode(state: Transcoding) -> int:
+    """Stage what a mapper in CPython wrote. Returns the address after it, or 0 if a key is beyond this."""
+    left, at, target = load32(state.source + 1), state.source + serial.HEADER, state.target
+    try:
+        while left:
+            value_at, value = _transcode_key(target + PAIR_HEADER, at, state.limit)
+            at = skip_value(value)
+            copy(value_at, value, at - value)
+            target = finish_pair(target, value_at, value_at + at - value)
+            left -= 2
+    except (Bail, NotImplementedError):
+        return 0
+    return target
+
+
+def finish_pair(start: int, value: int, end: int) -> int:
+    store64(start, (end - value) << 32 | (value - start - PAIR_HEADER))
+    return end
+
+
+def _transcode_key(target: int, at: int, limit: int) -> tuple[int, int]:
+    if load8(at) != serial.TUPLE:
+        return _transcode_item(target, at, limit, False)
+    store8(target, TUPLE)
+    left, target, at = load32(at + 1), target + 1, at + serial.HEADER
+    while left:
+        target, at = _transcode_item(target, at, limit, True)
+        left -= 1
+    return target, at
+
+
+def _transcode_item(target: int, at: int, limit: int, is_inner: bool) -> tuple[int, int]:
+    item, at = serial.read_value(at, ("str", "int", "bytes", "NoneType"))
+    return put_key(target, item, limit, is_inner), at

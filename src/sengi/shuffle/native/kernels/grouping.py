@@ -1,0 +1,176 @@
+"""Filing staged pairs in a hash table of keys: each value is folded into its entry, or added to a log.
+
+The roots are the fold's `terms` and `width`, and `drops_repeats`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sengi.compiler.folds import STARTS
+from sengi.compiler.primitives import (
+    Bail,
+    choose,
+    larger,
+    load8,
+    load32,
+    load64,
+    move,
+    prefetch,
+    root,
+    smaller,
+    stack_space,
+    store32,
+    store64,
+    sum_overflows,
+)
+from sengi.compiler.runtime import serial
+from sengi.compiler.runtime.memory import copy, first_bytes, hash_bytes, mix, same_bytes
+from sengi.compiler.runtime.serial import read_int, skip_value
+from sengi.shuffle.native import states
+from sengi.shuffle.native.states import INLINE_KEY, KEY_SIZE, LABEL, LOG_HEADER, PAIR_HEADER, WORDS, Table
+
+IS_NATIVE = True
+
+_AHEAD = 64  # pairs whose entries are fetched before the first is looked at
+
+
+def entry_size() -> int:
+    return states.entry_size(len(root("terms")), bool(root("drops_repeats")))
+
+
+def filled_entries(start: int, capacity: int) -> Iterator[int]:
+    end = start + capacity * entry_size()
+    while start < end:
+        if load32(start + KEY_SIZE):
+            yield start
+        start += entry_size()
+
+
+def absorb(table: Table) -> int:
+    """Returns 0 if a value cannot be folded. The caller has made room for every key to be new."""
+    at, ready = table.pairs, stack_space(32 * _AHEAD)
+    try:
+        while at < table.pairs_end:
+            last = ready
+            while at < table.pairs_end and last < ready + 32 * _AHEAD:
+                _look_ahead(table, at, last)
+                at, last = at + PAIR_HEADER + load32(at) + load32(at + 4), last + 32
+            note = ready
+            while note < last:
+                pair = load64(note + 24)
+                entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
+                (_fold if root("terms") else _log)(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
+                note += 32
+    except Bail:
+        return 0
+    return 1
+
+
+def _look_ahead(table: Table, pair: int, note: int) -> None:
+    key, size = pair + PAIR_HEADER, load32(pair)
+    if size <= INLINE_KEY:
+        first, second = first_bytes(key, size), first_bytes(key + 8, larger(size - 8, 0))
+        entry = _home(table, mix(first, second, table.seed))
+    else:
+        first, second = hash_bytes(key, size, table.seed), 0
+        entry = _home(table, first)
+    prefetch(entry)
+    for place, word in ((0, first), (8, second), (16, entry), (24, pair)):
+        store64(note + place, word)
+
+
+def _home(table: Table, hashed: int) -> int:
+    return table.entries + (hashed & (table.capacity - 1)) * entry_size()
+
+
+def _following(table: Table, entry: int) -> int:
+    entry += entry_size()
+    return choose(entry == table.entries + table.capacity * entry_size(), table.entries, entry)
+
+
+def _entry_for(table: Table, pair: int, first: int, second: int, entry: int) -> int:
+    key, size = pair + PAIR_HEADER, load32(pair)
+    while True:
+        if (load64(entry) ^ first) | (load32(entry + KEY_SIZE) ^ size) == 0:
+            if load64(entry + 8) == second if size <= INLINE_KEY else same_bytes(load64(entry + 8), key, size):
+                return entry
+        elif not load32(entry + KEY_SIZE):
+            break
+        entry = _following(table, entry)
+    if size > INLINE_KEY:
+        second = table.long_keys
+        copy(second, key, size)
+        table.long_keys += size
+    store64(entry, first)
+    store64(entry + 8, second)
+    store64(entry + KEY_SIZE, size if root("terms") else table.count << 32 | size)
+    table.count += 1
+    for number in range(len(root("terms"))):
+        store64(entry + WORDS + 8 * number, STARTS[root("terms")[number][0]])
+    return entry
+
+
+def _fold(table: Table, entry: int, value: int, size: int) -> None:
+    table.task_keys += choose(load32(entry + LABEL) != table.task, 1, 0)
+    store32(entry + LABEL, table.task)
+    numbers = _numbers_in(value)
+    for number in range(len(root("terms"))):
+        operation, field = root("terms")[number]
+        word = entry + WORDS + 8 * number
+        store64(word, load64(word) + 1 if operation == "count" else _combined(operation, load64(word), numbers[field]))
+
+
+def _numbers_in(value: int) -> tuple[Any, ...]:
+    """The fields that the fold looks at, and `None` for the others."""
+    if not root("width") and root("terms") != (("count", 0),):
+        return (read_int(value)[0],)
+    is_tuple = load8(value) == serial.TUPLE
+    if is_tuple and load8(value + serial.HEADER) == serial.ELLIPSIS:
+        raise Bail  # an envelope, which may hold the key's own spelling
+    if root("width") and (not is_tuple or load32(value + 1) != root("width")):
+        raise Bail
+    fields: tuple[Any, ...] = ()
+    value += serial.HEADER
+    for field in range(root("width")):
+        is_used = ("sum", field) in root("terms") or ("min", field) in root("terms") or ("max", field) in root("terms")
+        number, value = read_int(value) if is_used else (None, skip_value(value))
+        fields += (number,)
+    return fields
+
+
+def _combined(operation: str, partial: int, number: int) -> int:
+    if operation != "sum":
+        return smaller(partial, number) if operation == "min" else larger(partial, number)
+    if sum_overflows(partial, number):
+        raise Bail
+    return partial + number
+
+
+def _log(table: Table, entry: int, value: int, size: int) -> None:
+    if root("drops_repeats"):
+        last = table.last_value
+        if not last or load32(last + 4) != size or not same_bytes(last + LOG_HEADER, value, size):
+            table.value_number += 1
+        elif load64(entry + WORDS + 8) == table.value_number and _equals_itself(load8(value)):
+            return
+        store64(entry + WORDS + 8, table.value_number)
+        table.last_value = table.log_end
+    store64(entry + WORDS, load64(entry + WORDS) + (size << 32 | 1))
+    store64(table.log_end, size << 32 | load32(entry + LABEL))
+    copy(table.log_end + LOG_HEADER, value, size)
+    table.log_end += LOG_HEADER + size
+    table.values_size += size
+
+
+def _equals_itself(tag: int) -> bool:
+    return (tag == serial.STR) | (tag == serial.INT) | (tag == serial.BYTES)
+
+
+def rehash(table: Table) -> int:
+    for old in filled_entries(table.old_entries, table.old_capacity):
+        is_inline = load32(old + KEY_SIZE) <= INLINE_KEY
+        entry = _home(table, choose(is_inline, mix(load64(old), load64(old + 8), table.seed), load64(old)))
+        while load32(entry + KEY_SIZE):
+            entry = _following(table, entry)
+        move(entry, old, entry_size())
+    return 0

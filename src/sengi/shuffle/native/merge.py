@@ -1,0 +1,81 @@
+"""The merge in native code. CPython reads the blocks."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from sengi import memory
+from sengi.compiler.layouts import address_of
+from sengi.compiler.loader import kernel
+from sengi.shuffle.base import Merge, Workspace
+from sengi.shuffle.interpreted import pieces_of
+from sengi.shuffle.native.states import CUT, EXHAUSTED, STREAM_SIZE, TOO_LARGE, Merging
+from sengi.shuffle.runs import BLOCK_SIZE, KeyRange, Segment, fragments
+from sengi.shuffle.values import Piece
+
+
+class NativeMerge(Merge):
+    """After `fill`, the next fragments are at `output[: state.size]`."""
+
+    def __init__(self, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace) -> None:
+        super().__init__(segments, keys, workspace)
+        count = len(self._segments)
+        self.state = state = Merging(stream_count=count, low_size=len(keys.low), high_size=len(keys.high))
+        self.is_cut = False
+        """Whether the last key in the output has more values to come."""
+        self._is_exhausted = not count
+        self._merge = kernel("sengi.shuffle.native.kernels.merging:merge").bound(state)
+        self._unread = [iter(segment.blocks) for segment in self._segments]
+        self._buffers = [memory.allocate(0)] * count
+        self._words = array("q", bytes((STREAM_SIZE + 8) * count + 8))
+        self._bounds = bytearray(keys.low + keys.high + bytes(memory.PADDING))
+        state.streams = address_of(self._words)
+        state.losers = state.streams + STREAM_SIZE * count
+        state.low = address_of(self._bounds)
+        state.high = state.low + state.low_size
+        self._set_capacity(max(4 * BLOCK_SIZE, workspace.memory // 4))
+        for stream in range(count):
+            self._read_block(stream)
+
+    def fill(self, enough: int = BLOCK_SIZE) -> bool:
+        """Replace the output with whole groups, unless one does not fit. False at the end."""
+        state = self.state
+        state.groups -= self.is_cut
+        state.size, state.enough, stop = 0, enough, EXHAUSTED
+        while not self._is_exhausted:
+            if (stop := self._merge()) >= 0:
+                self._read_block(stop)
+            elif stop == TOO_LARGE:
+                self._set_capacity(state.needed)
+            else:
+                break
+        self.is_cut, self._is_exhausted = stop == CUT, stop == EXHAUSTED
+        return state.size > 0
+
+    def blocks(self) -> Iterator[memoryview]:
+        self.state.capacity = 2 * BLOCK_SIZE
+        while self.fill():
+            yield memoryview(self.output)[: self.state.size]
+
+    def pieces(self) -> Iterator[Piece]:
+        return pieces_of(chain.from_iterable(fragments(bytes(block)) for block in self.blocks()))
+
+    def count_keys(self) -> int:
+        for _ in self.blocks():
+            pass
+        return self.state.groups
+
+    def _set_capacity(self, size: int) -> None:
+        self.output = memory.allocate(size)
+        self.state.output, self.state.capacity = address_of(self.output), size
+
+    def _read_block(self, stream: int) -> None:
+        if block := next(self._unread[stream], None):
+            if len(self._buffers[stream]) < block.size + memory.PADDING:
+                self._buffers[stream] = memory.allocate(block.size + BLOCK_SIZE)
+            self._segments[stream].read_into(block, self._buffers[stream])
+            first = stream * STREAM_SIZE // 8
+            self._words[first] = address_of(self._buffers[stream])
+            self._words[first + 1] = self._words[first] + block.size

@@ -1,0 +1,83 @@
+"""Writing a table as a sorted run."""
+
+from __future__ import annotations
+
+import ctypes
+from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+from mmap import mmap
+
+from sengi import memory
+from sengi.compiler.layouts import address_of
+from sengi.compiler.loader import kernel
+from sengi.shuffle import keys
+from sengi.shuffle.base import Partitioning
+from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, UNKNOWN_PARTITION
+from sengi.shuffle.native.table import Table
+from sengi.shuffle.runs import BLOCK_SIZE, Run, new_run
+
+_STRETCHES_PER_ITEM = 12  # bytes: a stretch has two items at least
+_PER_TERM = 16
+
+
+class Spiller:
+    """Keeps its working memory from one run to the next, since fresh pages are slow."""
+
+    def __init__(self, table: Table, scratch: str) -> None:
+        self._table = table
+        self._state = table.state
+        self._scratch = scratch
+        self._buffers: dict[str, mmap] = {}
+
+    def write(self, partitioning: Partitioning, wanted: int) -> Run:
+        state, table = self._state, self._table
+        sizes = {"items": ITEM_SIZE, "spare": ITEM_SIZE, "pending": _STRETCHES_PER_ITEM, "cursors": 4}
+        for name, size in sizes.items():
+            self._provide(name, size * state.count)
+        self._provide("values", state.values_size)
+        self._provide("block", 2 * (BLOCK_SIZE + table.largest_batch) + _PER_TERM * len(table.fold.terms))
+        state.wanted = wanted
+        state.item_count = table.kernel("spilling:gather")()
+        if not state.item_count:
+            return {}
+        self._run("sort")
+        fill, block = table.kernel("spilling:fill_block"), memoryview(self._buffers["block"])
+        state.item, ends = self._partition(partitioning)
+        with new_run(self._scratch, bool(table.fold.terms)) as writer:
+            for partition, state.items_end in enumerate(ends):
+                while state.item < state.items_end:
+                    writer.add(partition, block[: fill()])
+        return writer.run
+
+    def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:
+        """Where the items start once they are in order of partition, and where each partition's end."""
+        state, (count, function, bounds) = self._state, partitioning
+        if count == 1 or (bounds is not None and not function):
+            ends = [bisect_left(range(state.item_count), bound, key=self._key) for bound in bounds or ()]
+            return state.items, [state.items + ITEM_SIZE * end for end in (*ends, state.item_count)]
+        partitions, dealt = array("I", bytes(4 * state.item_count)), array("q", bytes(8 * count))
+        state.partitions, state.partition_ends, state.partition_count = address_of(partitions), address_of(dealt), count
+        if function or self._run("hash_partitions"):
+            for index, partition in enumerate(partitions):
+                if function or partition == UNKNOWN_PARTITION:
+                    key = keys.decode(self._key(index))
+                    partitions[index] = function(key) if function else keys.default_partition(key, count)
+        self._run("deal_partitions")
+        return state.spare, dealt
+
+    def _key(self, index: int) -> bytes:
+        entry = _word_at(self._state.items + ITEM_SIZE * index + 8).value
+        size = _word_at(entry + KEY_SIZE).value & 0xFFFFFFFF
+        return ctypes.string_at(entry if size <= INLINE_KEY else _word_at(entry + 8).value, size)
+
+    def _run(self, name: str) -> int:
+        return kernel(f"sengi.shuffle.native.kernels.sorting:{name}")(self._state)
+
+    def _provide(self, name: str, size: int) -> None:
+        if len(self._buffers.get(name, b"")) < size + memory.PADDING:
+            self._buffers[name] = memory.allocate(size + size // 4)
+        setattr(self._state, name, address_of(self._buffers[name]))
+
+
+_word_at = ctypes.c_int64.from_address

@@ -1,0 +1,96 @@
+"""The words that CPython and the kernels share, and the layout of what they point to."""
+
+from __future__ import annotations
+
+from sengi.compiler.layouts import Layout
+
+PAIR_HEADER = 8
+FRAGMENT_HEADER = 12
+
+# An entry of the table. A longer key is replaced by its hash and its address.
+INLINE_KEY = 16
+KEY_SIZE, LABEL, WORDS = 16, 20, 24
+"""When folding, the label is the last task that wrote the key, and the words are the partial results. Otherwise the
+label numbers the key, the first word has the count and the size of its values, and a second may number its last."""
+
+LOG_HEADER = 8  # a key's number and a value's size
+ITEM_SIZE = 16  # what is sorted: a word of the key, and its entry
+
+EVERY_KEY, OF_THIS_TASK, OF_EARLIER_TASKS = range(3)
+UNKNOWN_PARTITION = 0xFFFFFFFF
+
+
+def entry_size(terms: int, drops_repeats: bool) -> int:
+    return WORDS + 8 * (terms or 1 + drops_repeats)
+
+
+class Transcoding(Layout):
+    source: int
+    """A marshalled list of keys and values."""
+    target: int
+    limit: int
+
+
+class Table(Layout):
+    entries: int
+    capacity: int
+    count: int
+    seed: int
+    task: int
+    task_keys: int
+    """When folding, how many keys this task has written since the table was emptied."""
+    long_keys: int
+    """Where the next key that does not fit in its entry goes."""
+    log: int
+    log_end: int
+    values_size: int
+    last_value: int
+    value_number: int
+    pairs: int
+    pairs_end: int
+    old_entries: int
+    old_capacity: int
+
+
+class Spilling(Table):
+    wanted: int
+    items: int
+    item_count: int
+    spare: int
+    """Room for as many items again."""
+    pending: int
+    """Room for the stretches that are still to be sorted."""
+    cursors: int
+    values: int
+    partitions: int
+    partition_count: int
+    partition_ends: int
+    item: int
+    items_end: int
+    block: int
+
+
+# A stream of the merge: where it stands in its block, and its key's first bytes as two numbers.
+STREAM_AT, STREAM_END, STREAM_HIGH, STREAM_LOW, STREAM_SIZE = 0, 8, 16, 24, 32
+FILLED, EXHAUSTED, CUT, TOO_LARGE = -1, -2, -3, -4
+"""Why a merge stopped, unless it gives the number of a stream that needs its next block."""
+
+
+class Merging(Layout):
+    streams: int
+    stream_count: int
+    losers: int
+    is_started: int
+    low: int
+    low_size: int
+    high: int
+    high_size: int
+    output: int
+    size: int
+    enough: int
+    """It stops at the first new key after this many bytes."""
+    capacity: int
+    last_fragment: int
+    last_group: int
+    groups: int
+    needed: int

@@ -1,0 +1,9 @@
+"""Running steps in native code, and handing each record or group that it cannot do to CPython.
+
+backend            what a task calls
+mapping, reducing  the loops that feed compiled code
+session, ledger    what those two share: the code's output, its counters, and when to give up on it
+proofs             which of a job's values may be folded, and whether its reducer may run in sections
+explaining         what `sengi explain` says
+kernels/           the entry points into which users' functions are compiled
+"""

@@ -1,0 +1,223 @@
+"""The context as compiled code sees it. A record's writes and counts are staged, so that it can be taken back.
+
+The roots are the `context`, the `ledger`, and the `separator` of text output or `None` for the shuffle.
+"""
+
+import operator
+from typing import Any
+
+from sengi.compiler.build import EFFECT
+from sengi.compiler.guards import call_method
+from sengi.compiler.primitives import (
+    Bail,
+    Record,
+    Variable,
+    adapts,
+    below,
+    derive,
+    get,
+    is_settled,
+    load32,
+    load64,
+    load_signed32,
+    mark,
+    per_task,
+    put,
+    refuse,
+    root,
+    store8,
+    store32,
+    store64,
+)
+from sengi.compiler.runtime.asking import ask
+from sengi.compiler.runtime.charsets import of_characters
+from sengi.compiler.runtime.entering import enter, leave
+from sengi.compiler.runtime.formatting import text_of
+from sengi.compiler.runtime.memory import copy, same_bytes
+from sengi.compiler.runtime.serial import need, put_value
+from sengi.compiler.runtime.text import Text, find_member, has_surrogate
+from sengi.shuffle.native.kernels.encoding import finish_pair, put_key
+from sengi.shuffle.native.states import PAIR_HEADER
+from sengi.tasks.native.states import Step
+
+IS_NATIVE = True
+
+KEY, KEY_SIZE = Variable("key"), Variable("key size")
+"""The encoded key that a combiner must keep."""
+
+_OUTPUT, _OUTPUT_END, _PAIRS = Variable("output"), Variable("output end"), Variable("pairs")
+_JOURNAL, _JOURNAL_END = Variable("journal"), Variable("journal end")
+_LINE_BREAKS = of_characters("\r\n")
+
+
+class Mark(Record):
+    """How far the staging had got at the end of the last whole record."""
+
+    output: int
+    pairs: int
+    journal: int
+
+
+def begin(state: Step) -> Mark:
+    enter(state)
+    put(_OUTPUT, state.output + state.output_size)
+    put(_OUTPUT_END, state.output + state.capacity)
+    put(_PAIRS, state.pairs)
+    put(_JOURNAL, state.journal)
+    put(_JOURNAL_END, state.journal + state.capacity)
+    return now()
+
+
+def now() -> Mark:
+    return Mark(get(_OUTPUT), get(_PAIRS), get(_JOURNAL))
+
+
+def is_full(state: Step, reached: Mark) -> bool:
+    return reached.output - state.output + reached.journal - state.journal >= state.enough
+
+
+def finish(state: Step, reached: Mark) -> None:
+    state.output_size, state.pairs = reached.output - state.output, reached.pairs
+    entry = state.journal
+    while entry < reached.journal:
+        total = state.totals + 16 * load32(entry)
+        if not load64(total + 8):
+            store64(total + 8, 1)
+            store32(state.touched + 4 * state.touched_count, load32(entry))
+            state.touched_count += 1
+        store64(total, load64(total) + load_signed32(entry + 4))
+        entry += 8
+    leave(state)
+
+
+def emit(result: Any) -> None:
+    """Write what a step yielded, as `RunningStep.emit` does."""
+    if result is None:
+        return
+    if type(result) in (tuple, dict, set, str, bytes, int, float, bool, range) or not is_iterator_or_list(result):
+        refuse("returning this from a step is not compiled")
+    for pair in result:
+        _write_pair(pair)
+
+
+def is_iterator_or_list(value: Any) -> bool:
+    return type(value) is list or not hasattr(type(value), "__len__")
+
+
+def _write_pair(pair: Any) -> None:
+    if pair is not None:
+        if type(pair) not in (tuple, list):
+            raise Bail
+        key, value = pair
+        write(key, value)
+
+
+def write(key: object, value: object) -> None:
+    start = get(_OUTPUT)
+    try:
+        end = _stage_pair(start, key, value) if root("separator") is None else _stage_line(start, key, value)
+    except ValueError:
+        raise Bail from None
+    put(_OUTPUT, end)
+    put(_PAIRS, get(_PAIRS) + 1)
+    mark(EFFECT)
+
+
+def _stage_pair(start: int, key: object, value: object) -> int:
+    limit = get(_OUTPUT_END)
+    try:
+        value_at = put_key(start + PAIR_HEADER, key, limit)
+    except NotImplementedError:
+        if root("keeps_key"):
+            raise Bail from None
+        return _stage_bytes(start, ask(("bytes",), "staged", key, value))
+    if root("keeps_key"):
+        size = value_at - start - PAIR_HEADER
+        if size != get(KEY_SIZE) or not same_bytes(start + PAIR_HEADER, get(KEY), size):
+            raise Bail
+    return finish_pair(start, value_at, put_value(value_at, value, limit))
+
+
+def _stage_line(at: int, key: object, value: object) -> int:
+    if key is None and value is None:
+        return at
+    at = _stage_field(at, key)
+    if key is not None and value is not None:
+        at = _stage_bytes(at, root("separator"))
+    at = _stage_field(at, value)
+    need(at, 0, get(_OUTPUT_END))
+    store8(at, 10)
+    return at + 1
+
+
+def _stage_field(at: int, field: Any) -> int:
+    if field is None:
+        return at
+    if type(field) is tuple:
+        for place in range(len(field)):
+            at = _stage_field(_stage_bytes(at, root("separator")) if place else at, field[place])
+        return at
+    text = field if type(field) is bytes else text_of(field)
+    if type(field) not in (int, float, bool):
+        if not root("multiline") and find_member(_LINE_BREAKS, text.address, text.end(), True) < text.end():
+            raise Bail
+        if has_surrogate(text):
+            raise Bail
+    return _stage_bytes(at, text)
+
+
+def _stage_bytes(at: int, text: Text) -> int:
+    need(at, text.size, get(_OUTPUT_END))
+    copy(at, text.address, text.size)
+    return at + text.size
+
+
+class _Counter(Record):
+    number: int
+
+    def increment(self, n: int = 1) -> None:
+        at = get(_JOURNAL)
+        if at >= get(_JOURNAL_END) or not below(n + (1 << 31), 1 << 32):
+            raise Bail
+        store64(at, n << 32 | self.number)
+        put(_JOURNAL, at + 8)
+        mark(EFFECT)
+
+
+def _numbered(number: Any) -> _Counter:
+    if type(number) is not int or number < 0:
+        raise Bail
+    return _Counter(number)
+
+
+@adapts("sengi.counters.Counter")
+def _kept_counter(counter: Any) -> _Counter:
+    return _numbered(per_task(call_method, root("ledger"), "number_of", counter))
+
+
+class _Context(Record):
+    @property
+    def conf(self) -> Any:
+        return derive(getattr, root("context"), "conf")
+
+    @property
+    def input_file(self) -> Any:
+        return per_task(getattr, root("context"), "input_file")
+
+    def write(self, key: object, value: object) -> None:
+        write(key, value)
+
+    def counter(self, group: Any, name: Any) -> _Counter:
+        if is_settled(group) and is_settled(name):
+            counter = _numbered(per_task(call_method, root("ledger"), "number", group, name))
+        else:  # answers are remembered, so the question says which task asks
+            counter = _numbered(ask(("int",), "counter", per_task(getattr, root("ledger"), "serial"), group, name))
+        counter.increment(0)
+        return counter
+
+
+@adapts("sengi.context.Context")
+def _context(context: Any) -> _Context:
+    if not derive(operator.is_, context, root("context")):
+        refuse("this is the context of another task")
+    return _Context()

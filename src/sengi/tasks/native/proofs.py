@@ -1,0 +1,63 @@
+"""What a job's reducer and combiner allow: folding values on the map side, and reducing in sections."""
+
+from __future__ import annotations
+
+import inspect
+from types import FunctionType, MethodType
+from typing import Any
+
+from sengi.compiler.effects import is_harmless
+from sengi.compiler.folding import Folding
+from sengi.compiler.folds import NO_FOLD, Fold
+from sengi.errors import NotFoldable
+from sengi.model import Step
+from sengi.tasks.external import ExternalStep
+from sengi.tasks.plan import Plan, StepLike
+from sengi.tasks.steps import RunningStep
+
+
+def fold_of(plan: Plan) -> Fold:
+    """A fold stands in for the combiner, and so is possible only if that is the same fold and nothing more."""
+    reducer = _folding(plan.reducer)
+    if not reducer or not plan.combiner:
+        return reducer.fold if reducer else NO_FOLD
+    combiner = _folding(plan.combiner) if _is_bare(plan.combiner) else None
+    return reducer.fold if reducer.fold.terms and combiner and combiner.passes_on(reducer.fold) else NO_FOLD
+
+
+def take_partials(step: RunningStep, plan: Plan) -> None:
+    """Make the running reducer read partial results. Its `setup` may have undone the proof."""
+    function, folding = getattr(step.call, "__func__", step.call), _folding(plan.reducer)
+    if function is not _function_of(plan.reducer) or not folding or folding.fold != plan.fold:
+        raise NotFoldable
+    if plan.fold.terms:
+        rewritten = folding.function_of_partials()
+        step.call = rewritten if function is step.call else MethodType(rewritten, step.instance)
+
+
+def reduces_in_sections(plan: Plan) -> bool:
+    """Whether ranges of keys can be reduced side by side, and their output joined, with the same result."""
+    reducer = plan.reducer
+    if plan.group_by or not plan.output_format.concatenable or not _is_bare(reducer):
+        return False
+    return is_harmless(_function_of(reducer), reducer if hasattr(reducer, "reduce") else None)
+
+
+def _folding(step: StepLike) -> Folding | None:
+    function = _function_of(step)
+    return Folding(function, hasattr(step, "reduce")) if isinstance(function, FunctionType) else None
+
+
+def _function_of(step: StepLike) -> Any:
+    if isinstance(step, ExternalStep) or (not isinstance(step, type) and "reduce" in getattr(step, "__dict__", ())):
+        return None
+    return inspect.getattr_static(step, "reduce", step)
+
+
+def _is_bare(step: StepLike) -> bool:
+    """Whether a task runs none of its code but `reduce`."""
+    hooks = ("setup", "cleanup", "__init__", "__new__", "__getattr__", "__getattribute__")
+    own = (inspect.getattr_static(step, name, None) for name in hooks[: 6 if isinstance(step, type) else 2])
+    return not any(
+        isinstance(hook, FunctionType | staticmethod) and hook not in (Step.setup, Step.cleanup) for hook in own
+    )

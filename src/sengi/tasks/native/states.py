@@ -1,0 +1,51 @@
+"""The words that CPython and the entry points share."""
+
+from __future__ import annotations
+
+from sengi.compiler.layouts import Layout
+from sengi.compiler.state import RunState
+
+DONE, FULL, BAILED = range(3)
+"""Why an entry point returned."""
+
+BINARY, UTF8, ASCII_ONLY = "binary", "utf-8", "ascii"
+"""Which lines native code can take as they are."""
+
+
+class Step(RunState):
+    output: int
+    output_size: int
+    enough: int
+    """It returns after the record that brings the output to this size."""
+    capacity: int
+    pairs: int
+    journal: int
+    """Room for `capacity` bytes of counts: a counter's number and an amount, of 32 bits each."""
+    totals: int
+    """Two words for each counter: its total, and whether it is among the touched."""
+    touched: int
+    touched_count: int
+    records: int
+    at: int
+    end: int
+    following: int
+    """After a bail-out, where the next record starts."""
+
+
+class Lines(Step):
+    line_end: int
+    """Where in the index the current line is."""
+    base: int
+    offset: int
+    is_ascii: int
+    is_valid: int
+
+
+class Indexing(Layout):
+    base: int
+    start: int
+    end: int
+    index: int
+    """Gets the end of each line, as 32 bits from `base`."""
+    is_ascii: int
+    is_valid: int
