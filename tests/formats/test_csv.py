@@ -7,8 +7,9 @@ from format_helpers import ENCODING, in_one_folder, read, read_bytes, values, wr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sengi import ConfigurationError, Descending, Job, JobFailed
+from sengi import ConfigurationError, Descending, Input, Job, JobFailed
 from sengi.errors import InputError
+from sengi.formats.csv import CsvInput
 
 ROWS = [{"name": "Zoë", "city": "Oslo"}, {"name": "Li", "city": "St Ives"}]
 
@@ -144,3 +145,13 @@ TEXT = st.text('a ,;"\\\r\n\0é', max_size=4)
 )
 def test_output_reads_back(pairs, settings):
     assert write_and_read_back("csv", pairs, settings) == pairs
+
+
+def test_each_input_may_have_its_own_settings(conf):
+    Path("a.csv").write_text("name,size\nZoë,1\n", encoding="utf-8")
+    Path("b.csv").write_text("name;size\nZoë;2\n", encoding="cp1252")
+    inputs = [Input("a.csv", format="csv"), Input("b.csv", format=CsvInput(delimiter=";", encoding="cp1252"))]
+    result = Job(conf, input=inputs, output="out", mapper=lambda _, row, context: [(row["name"], row["size"])]).run()
+    assert list(result) == [("Zoë", "1"), ("Zoë", "2")]
+    with pytest.raises(ConfigurationError, match="no setting sep; use one of delimiter"):
+        CsvInput(sep=";")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import accumulate, chain, dropwhile, islice, tee
 from operator import itemgetter
@@ -39,9 +39,20 @@ class CsvInput(InputFormat):
 
     dialect = Dialect()
     skip_rows = 0
+    _settings: Mapping[str, object] = {}
     _checks_encoding = False
 
+    def __init__(self, **settings: object) -> None:
+        """`settings` are properties for this input alone, as in `delimiter=";"` or `encoding="cp1252"`."""
+        names = {name: INPUT_PREFIX + name for name in Dialect._fields}
+        names |= {"skiprows": SKIP_ROWS, "encoding": properties.INPUT_ENCODING, "errors": properties.INPUT_ERRORS}
+        if unknown := sorted(settings.keys() - names.keys()):
+            raise ConfigurationError(f"CsvInput has no setting {unknown[0]}; use one of {', '.join(names)}")
+        self._settings = {names[name]: value for name, value in settings.items()}
+
     def configure(self, conf: Configuration) -> None:
+        conf = conf.copy()
+        conf.update(self._settings)
         self.dialect = self.dialect.configured(conf, INPUT_PREFIX)
         self.skip_rows = conf.get_int(SKIP_ROWS, self.skip_rows)
         if self.skip_rows < 0:
