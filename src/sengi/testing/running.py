@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sengi import properties
+from sengi import properties, storage
 from sengi.configuration import Configuration
 from sengi.counters import Counters
 from sengi.formats.base import InputFormat, Pair, Split
@@ -66,13 +66,14 @@ def run_files(files: Files, conf: Conf, job: Mapping[str, Any]) -> Result:
 
 
 def _parts(job: Job, finished: JobResult) -> list[list[Pair]]:
-    paths, _, reader = finished.as_input()
-    assert isinstance(paths, list) and isinstance(reader, InputFormat)
+    names, _, reader = finished.as_input()
+    assert isinstance(names, list) and isinstance(reader, InputFormat)
+    paths = [Path(storage.resolve(name, Configuration())) for name in names]
     plan, tasks = job.plan()
     if not plan.reducers:  # such parts are numbered by the size of their split, and a test expects the input's order
         places = {task.number: place for place, task in enumerate(tasks)}
-        paths.sort(key=lambda path: places[int(re.findall(r"-(\d{5,})", Path(path).name)[-1])])
-    return [list(reader.records(_whole(Path(path)))) for path in paths]
+        paths.sort(key=lambda path: places[int(re.findall(r"-(\d{5,})", path.name)[-1])])
+    return [list(reader.records(_whole(path))) for path in paths]
 
 
 def _whole(path: Path) -> Split:
