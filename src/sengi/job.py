@@ -119,7 +119,8 @@ class Job:
         """Run the job to its end. If it fails, raise `JobFailed` and leave no output."""
         try:
             return (rehearsal.get() or Job._run)(self)
-        except JobFailed:
+        except JobFailed as error:
+            error.__traceback__ = None  # its message has the user's frames, which the engine's would bury
             raise
         except SengiError as error:
             raise JobFailed(str(error)) from error
@@ -177,7 +178,7 @@ class Job:
             orderly_stop() as raise_if_stopped,
             committer.staging() as staging,
             listing.unchanged(inputs),
-            _working_folder(plan.conf) as folder,
+            working_folder(plan.conf) as folder,
         ):
             plan = plan._replace(staging=staging, folder=folder)
             with plan.in_folder():
@@ -251,7 +252,7 @@ class Job:
 
 
 rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal", default=None)
-"""Set by `sengi explain`, to be shown each job in place of running it."""
+"""Set by the command line, to be shown each job in place of running it."""
 
 
 def _check_step(step: StepLike, role: str) -> None:
@@ -269,12 +270,12 @@ def _skip_limit(conf: Configuration, sources: Sequence[Source]) -> int:
     return limit
 
 
-def _working_folder(conf: Configuration) -> AbstractContextManager[str]:
+def working_folder(conf: Configuration) -> AbstractContextManager[str]:
     if not conf.get_list(properties.CACHE_FILES) and not conf.get_list(properties.CACHE_ARCHIVES):
         return nullcontext("")
-    from sengi.side_files import working_folder
+    from sengi import side_files
 
-    return working_folder(conf)
+    return side_files.working_folder(conf)
 
 
 def _as_list(one_or_many: Any) -> list[Any]:

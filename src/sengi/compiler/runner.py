@@ -12,7 +12,7 @@ from sengi.compiler.callouts import answer
 from sengi.compiler.guards import Roots
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import find_program, function_of
-from sengi.compiler.program import Program, Slots
+from sengi.compiler.program import Note, Program, Slots
 from sengi.compiler.state import MEMO_ENTRIES, MEMO_ENTRY_SIZE, RunState
 
 _MOST_PROGRAMS = 6
@@ -22,7 +22,6 @@ class Runner:
     """One entry point, for one thread at a time. `run()` may be called while `prepare` last said so."""
 
     def __init__(self, entry: str, state: RunState, arena_size: int, callouts: Mapping[str, Callable[..., Any]]):
-        self.program: Program | None = None
         self.run: Callable[[], int]
         self._entry = entry
         self._state = state
@@ -39,6 +38,10 @@ class Runner:
         state.answerer = id(self._answerer)
 
     @property
+    def notes(self) -> tuple[Note, ...]:
+        return self._programs[0].notes if self._programs else ()
+
+    @property
     def table_bytes(self) -> int:
         """A measure of the work that `prepare` does."""
         return self._slots.size
@@ -46,14 +49,14 @@ class Runner:
     def prepare(self, roots: Roots) -> bool:
         """Find code that is right for the objects as they are now. False if only CPython will do."""
         seen: dict[str, Any] = {}
-        self.program = self._find(roots, seen)
-        if not self.program or not self.program.code:
+        program = self._find(roots, seen)
+        if not program or not program.code:
             return False
-        values = [slot.follow(roots, seen) for slot in self.program.slots]
-        if not self._slots.holds(self.program, values):
-            self._slots = Slots(values, self.program)
+        values = [slot.follow(roots, seen) for slot in program.slots]
+        if not self._slots.holds(program, values):
+            self._slots = Slots(values, program)
             self._state.slots = self._slots.address
-        self._function = function_of(self.program)
+        self._function = function_of(program)
         self.run = self._function.bound(self._state)
         return True
 

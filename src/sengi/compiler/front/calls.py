@@ -91,7 +91,7 @@ class Calls(Routines):
 
     def global_named(self, function: Known, name: str) -> Value:
         value = self.derive(global_of, [function, Known(name)])
-        if isinstance(value, Known) and value.value is MISSING:
+        if isinstance(value, Known) and value.value is MISSING and not is_native(function.value):
             raise Unsupported(f"{name} is not defined")
         return value
 

@@ -131,7 +131,9 @@ class Expressions(Operators):
 
     def _on_Tuple(self, node: ast.Tuple | ast.List | ast.Set) -> Value:
         items = self._listed(node.elts)
-        if all(isinstance(item, Known) and is_constant(item.value) and not _varies(item) for item in items):
+        known = [item.value for item in items if isinstance(item, Known) and not _varies(item)]
+        are_types = self.frame.is_native and all(isinstance(value, type) for value in known)
+        if len(known) == len(items) and (are_types or all(map(is_constant, known))):
             return Known(tuple(map(self.constant, items)))
         return Composite(tuple, items if self.frame.is_native else [self.escape(item) for item in items])
 

@@ -67,7 +67,7 @@ def _scan(at: int, end: int) -> int:
             byte, at = _peek(at + 1, end)
         else:
             store64(node + _KEY_SIZE, 0)  # it has no key to unescape
-        if byte == _OPEN_OBJECT or byte == _OPEN_ARRAY:
+        if byte in (_OPEN_OBJECT, _OPEN_ARRAY):
             store64(node + _TYPE, _OBJECT if byte == _OPEN_OBJECT else _ARRAY)
             store64(node + _NEXT, parent)
             parent, depth = node, depth + 1

@@ -31,13 +31,13 @@ NONE, FALSE, TRUE, INT, LONG, FLOAT, STR, BYTES, TUPLE, LIST, ELLIPSIS = b"NFTil
 HEADER = 5  # a tag and a 32-bit length
 
 
-def need(at: int, size: int, limit: int) -> None:
-    """Bail out unless there is room. The padding takes the few bytes that are not asked for."""
-    if at + size > limit:
+def need(at: int, size: int, limit: Any) -> None:
+    """Bail out unless there is room, or no limit. The padding takes the few bytes that are not asked for."""
+    if limit is not None and at + size > limit:
         raise Bail
 
 
-def put_value(at: int, value: Any, limit: int) -> int:
+def put_value(at: int, value: Any, limit: Any) -> int:
     """Returns the address after it."""
     kind = type(value)
     if kind is str or kind is bytes:
@@ -119,11 +119,11 @@ def read_value(at: int, kind: Kind, is_outside: bool = False) -> tuple[Any, int]
             return Text(at + HEADER, size, False), at + HEADER + size
         if option == "bytes" and tag == BYTES:
             return Bytes(at + HEADER, size, True), at + HEADER + size
-        if option == "int" and (tag == INT or tag == LONG):
+        if option == "int" and (tag in (INT, LONG)):
             return read_int(at)
         if option == "float" and tag == FLOAT:
             return from_bits(load64(at + 1)), at + 9
-        if option == "bool" and (tag == TRUE or tag == FALSE):
+        if option == "bool" and (tag in (TRUE, FALSE)):
             return tag == TRUE, at + 1
         if option == "NoneType" and tag == NONE:
             return None, at + 1
@@ -157,13 +157,13 @@ def skip_value(at: int) -> int:
     while left:
         tag, size = load8(at), load_signed32(at + 1)
         left -= 1
-        if tag == STR or tag == BYTES:
+        if tag in (STR, BYTES):
             at += HEADER + size
         elif tag == INT:
             at += HEADER
         elif tag == FLOAT:
             at += 9
-        elif tag == TUPLE or tag == LIST:
+        elif tag in (TUPLE, LIST):
             at += HEADER
             left += size
         elif tag == LONG:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any, TypeVar, cast
 
 from sengi.compiler.folds import NO_FOLD, Fold
+from sengi.compiler.program import Note
 from sengi.errors import NotFoldable
 from sengi.formats.base import InputFormat, Split
 from sengi.formats.text import TextInput
@@ -28,10 +29,17 @@ S = TypeVar("S", MapSession, ReduceSession)
 
 _SMALLEST_COMPILED_SHUFFLE = 1 << 16  # bytes
 
+_OTHER_INPUT = "a mapper is compiled for formats with a record on each line, and the usual line endings"
+_OTHER_OUTPUT = "a step is compiled if it writes text, or writes to the shuffle"
+_OWN_WRITE = "context.write has been replaced, or its writes are held back so that bad records can be skipped"
+_GROUPED = "a reducer with group_by is not compiled"
+
 
 class NativeBackend(Backend):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
+        self.notes: Sequence[Note] = ()
+        """Why the latest step, or some of it, was not compiled."""
         self._idle: dict[object, list[Any]] = {}
 
     def collector(self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD) -> Collector:
@@ -40,6 +48,7 @@ class NativeBackend(Backend):
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         source, target = line_roots(format), output_roots(sink)
         if not source or not target or step.context.write is not sink.write:
+            self.notes = [Note(_OTHER_INPUT if not source else _OTHER_OUTPUT if not target else _OWN_WRITE)]
             return super().map(step, format, split, sink)
         mapping = Mapping(step, format, split)
         with self._session(MapSession, step) as session:
@@ -60,6 +69,7 @@ class NativeBackend(Backend):
         with closing(NativeMerge(segments, keys, workspace)) as merge:
             target = output_roots(sink)
             if is_small or not target or not reducing.writes_by_key_to(sink.write):
+                self.notes = [Note(_OTHER_OUTPUT if not target else _GROUPED if self._plan.group_by else _OWN_WRITE)]
                 reducing.interpret(merge.pieces())
                 return
             with self._session(ReduceSession, reducing.step) as session:
@@ -73,4 +83,5 @@ class NativeBackend(Backend):
         idle = self._idle.setdefault((kind, getattr(function, "__code__", None)), [])
         session = idle.pop() if idle else kind(self._plan.memory)
         yield session
+        self.notes = session.runner.notes
         idle.append(session)

@@ -132,7 +132,7 @@ def read_number(at: int, end: int) -> tuple[int, int]:
 def hadoop_hash(at: int, end: int) -> int:
     """As `keys.default_partition` has it. Bails out on floats and on tuples within tuples."""
     tag = load8(at)
-    if tag == STR or tag == BYTES:
+    if tag in (STR, BYTES):
         return _hash_text(at + 1, end)
     if tag != TUPLE:
         return _hash_item(at, end)[0]
@@ -145,7 +145,7 @@ def hadoop_hash(at: int, end: int) -> int:
 
 def _hash_item(at: int, end: int) -> tuple[int, int]:
     tag = load8(at)
-    if tag == STR or tag == BYTES:
+    if tag in (STR, BYTES):
         return _hash_text(at + 1, _text_end(at, end)), _text_end(at, end) + 1
     if tag != NONE and not is_number(tag):
         raise Bail

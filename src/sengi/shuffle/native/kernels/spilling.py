@@ -20,8 +20,6 @@ from sengi.shuffle.runs import BLOCK_SIZE
 
 IS_NATIVE = True
 
-_NO_LIMIT = 1 << 62
-
 
 def gather(state: Spilling) -> int:
     """Make an item for each wanted key, and bring each key's logged values together. Returns how many items."""
@@ -85,7 +83,7 @@ def fill_block(state: Spilling) -> int:
 
 def _put_partials(at: int, entry: int) -> int:
     partials = each(lambda number: load64(entry + WORDS + 8 * number), range(len(root("terms"))))
-    return put_value(at, partials if len(partials) > 1 else partials[0], _NO_LIMIT)
+    return put_value(at, partials if len(partials) > 1 else partials[0], None)
 
 
 def _take_values(target: int, entry: int, source: int) -> tuple[int, int]:
