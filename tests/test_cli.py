@@ -14,7 +14,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 @pytest.mark.parametrize("flag", ["--help", "-h"])
-@pytest.mark.parametrize("command", ["", "new", "run", "streaming", "jar", "fs", "properties"])
+@pytest.mark.parametrize("command", ["", "new", "run", "explain", "streaming", "jar", "fs", "properties"])
 def test_every_command_has_help_with_an_example(command, flag, sengi):
     done = succeeded(sengi(*command.split(), flag))
     assert done.stdout.startswith(f"Usage: sengi {command}")
@@ -82,6 +82,23 @@ def test_a_usage_mistake_gets_one_line(line, message, sengi):
     assert done.returncode in (1, 2)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert message in done.stderr
+
+
+def test_a_plain_script_is_not_run_on_sengis_own_arguments(sengi):
+    save("plain.py", "import sys, sengi\nsengi.Job(input=sys.argv[3], output=sys.argv[1]).run()")
+    save_lines("in", ["x"])
+    done = sengi("run", "plain.py", "in", "out")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "run it with python" in done.stderr
+    assert not Path("run").exists()
+
+
+def test_a_plain_scripts_traceback_leaves_out_the_engine():
+    save("plain.py", "import sengi\nsengi.Job(input='in', output='out', mapper=lambda *_: 1 / 0).run()")
+    save_lines("in", ["x"])
+    log = python("plain.py").stderr
+    assert "ZeroDivisionError" in log
+    assert "engines" not in log
 
 
 @pytest.mark.parametrize("line", ["run wordcount in out", "streaming -input in -output out -mapper cat"])

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
 from types import ModuleType
+from typing import NoReturn
 
 from sengi import options
 from sengi.console import HELP_FLAGS
 from sengi.engines.shipping import UNIMPORTABLE_JOB
 from sengi.errors import UsageError
+from sengi.job import Job, rehearsal
 from sengi.tool import Tool, launch
 
 BUNDLED = ("wordcount", "avgwordlength", "imagecounter")
@@ -55,7 +58,11 @@ def find_tool(target: str, load: Callable[[str], ModuleType] | None = None) -> t
     home, colon, name = target.rpartition(":")
     if not colon or not name.isidentifier():
         home, name = target, ""
-    module = (load or _load)(home)
+    token = rehearsal.set(partial(_refuse, home))
+    try:
+        module = (load or _load)(home)
+    finally:
+        rehearsal.reset(token)
     tools = {
         label: kind
         for label, kind in vars(module).items()
@@ -69,6 +76,14 @@ def find_tool(target: str, load: Callable[[str], ModuleType] | None = None) -> t
     if not tools:
         raise UsageError(f"{home} defines no subclass of sengi.Tool; if it is a plain script, run it with python")
     raise UsageError(f"name one of the tools in {home}: " + ", ".join(f"{home}:{label}" for label in tools))
+
+
+def _refuse(home: str, job: Job) -> NoReturn:
+    """A plain script would take Sengi's own arguments for its input and output."""
+    raise UsageError(
+        f"{home} starts a job as soon as it is imported; run it with python, "
+        'or start the job from a Tool, with any call of main() under `if __name__ == "__main__":`'
+    )
 
 
 def _load(home: str) -> ModuleType:
