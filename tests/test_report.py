@@ -44,6 +44,17 @@ def test_a_combiner_does_not_hide_the_hottest_keys(conf):
     assert parts() == parts("plain")
 
 
+def test_the_page_says_what_was_compiled_and_which_line_was_not():
+    def dynamic(key, values, context):
+        context.write(key, eval("sum")(values))
+
+    run(REPORT | {"sengi.compile": "always"}, ["a b", "a"], mapper=words, reducer=dynamic)
+    assert [row[:3] for row in rows("compiled")] == [["Map records", "2", "0"], ["Reduce groups", "0", "2"]]
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert re.search(r"mapper words</h3>\s*<p[^>]*>compiled", page)
+    assert re.search(r"reducer dynamic</h3>\s*<p[^>]*>not compiled[^<]*eval\(", page)
+
+
 @pytest.mark.parametrize(("lines", "reducers"), [([], 2), (["a"], 0)])
 def test_a_job_with_no_shuffle_has_a_report(lines, reducers, conf):
     run(conf | REPORT, lines, reducers=reducers)

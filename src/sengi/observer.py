@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sengi import properties
 from sengi.counters import Counters
 from sengi.tasks.plan import MapTask, Plan
-from sengi.tasks.tracing import spans_of
+from sengi.tasks.tracing import span, spans_of
 
 log = logging.getLogger("sengi.job")
 
@@ -21,6 +21,7 @@ class Observer:
         self._plan = plan
         self._tasks = tasks
         self._started = started
+        self._verdicts: list[tuple[str, str]] = []
         self._destination = None
         if name := plan.conf.get(properties.REPORT):
             from sengi.report.destination import Destination
@@ -37,6 +38,11 @@ class Observer:
             from sengi.tasks.skew import note_sample
 
             note_sample(plan, self._tasks, totals)
+            if plan.native:
+                from sengi.tasks.native.explaining import explain
+
+                with span(totals, "report", "asking the compiler"):
+                    self._verdicts = [(verdict.title, verdict.text) for verdict in explain(plan, self._tasks)]
 
     def job_ended(self, totals: Counters) -> None:
         """Called once the output is published."""
@@ -44,7 +50,7 @@ class Observer:
             end, seconds = time.time(), time.monotonic() - self._started
             from sengi.report.page import render
 
-            self._destination.write(render(self._plan, self._tasks, totals, end, seconds))
+            self._destination.write(render(self._plan, self._tasks, totals, self._verdicts, end, seconds))
 
 
 def _log_plan(plan: Plan, tasks: Sequence[MapTask]) -> None:

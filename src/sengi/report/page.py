@@ -27,8 +27,15 @@ class Partition(NamedTuple):
     size: int
 
 
-def render(plan: Plan, tasks: Sequence[MapTask], totals: Counters, end: float, seconds: float) -> str:
-    """The page for a job that ended at the time `end`, and took `seconds`."""
+def render(
+    plan: Plan,
+    tasks: Sequence[MapTask],
+    totals: Counters,
+    verdicts: Sequence[tuple[str, str]],
+    end: float,
+    seconds: float,
+) -> str:
+    """The page for a job that ended at the time `end`, and took `seconds`. A verdict is a title and a text."""
     spans, shares = spans_of(totals), shares_of(totals)
     partitions = _partitions(shares)
     hottest = sorted(((key, share.partition) for share in shares for key in share.hottest), reverse=True)
@@ -53,7 +60,7 @@ def render(plan: Plan, tasks: Sequence[MapTask], totals: Counters, end: float, s
         counters=totals,
         records=totals[counters.FRAMEWORK],
         native=totals[counters.SENGI],
-        verdicts=[],
+        verdicts=verdicts,
         settings=masked_settings(plan.conf),
     )
 
