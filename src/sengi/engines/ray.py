@@ -91,7 +91,9 @@ class _Graph:
         """End the tasks, and wait for that, or they could write into a staging folder that was just removed."""
         if firsts := [objects[0] for objects in reversed(self._submitted)]:
             for ref in firsts:
-                ray.cancel(ref, force=True)
+                # Ray 2.61 can abort the driver if it is told to cancel a task whose result has just come in.
+                if not ray.wait([ref], timeout=0, fetch_local=False)[0]:
+                    ray.cancel(ref, force=True)
             ray.wait(firsts, num_returns=len(firsts), timeout=_CANCEL_SECONDS, fetch_local=False)
         for objects in self._submitted:
             if _holds_error(objects[0]):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -71,7 +71,7 @@ class _Action:
         self._thread = InheritableThread(partial(self._compute, work, description), daemon=True)
         self._thread.start()
 
-    def finish(self, meanwhile: Any = lambda: None) -> None:
+    def finish(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Wait for the end, and call `meanwhile` now and then. If that raises, the tasks are cancelled."""
         try:
             while self._thread.is_alive():
@@ -95,15 +95,15 @@ class _Action:
         """End the tasks, and wait for that, or they could write into a staging folder that was just removed."""
         deadline = time.monotonic() + _CANCEL_SECONDS
         with suppress(Exception):  # the error that led here says more
-            while (self._thread.is_alive() or self._has_tasks()) and time.monotonic() < deadline:
-                self._context.cancelJobGroup(self._group)
-                time.sleep(0.1)
-
-    def _has_tasks(self) -> bool:
-        tracker = self._context.statusTracker()
-        jobs = filter(None, map(tracker.getJobInfo, tracker.getJobIdsForGroup(self._group)))
-        stages = filter(None, (tracker.getStageInfo(stage) for job in jobs for stage in job.stageIds))
-        return any(stage.numActiveTasks for stage in stages)
+            tracker = self._context.statusTracker()
+            while time.monotonic() < deadline:
+                jobs = [job for job in map(tracker.getJobInfo, tracker.getJobIdsForGroup(self._group)) if job]
+                stages = [stage for job in jobs for stage in map(tracker.getStageInfo, job.stageIds) if stage]
+                if not self._thread.is_alive() and not any(stage.numActiveTasks for stage in stages):
+                    return
+                if self._thread.is_alive() and any(job.status == "RUNNING" for job in jobs):
+                    self._context.cancelJobGroup(self._group)
+                time.sleep(0.2)
 
 
 class _Outcomes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import logging
 import os
 import shutil
@@ -47,6 +48,7 @@ def start_context(conf: Configuration) -> Any:
             context = pyspark.SparkContext(conf=pyspark.SparkConf().setAll(list(settings.items())))
     except Exception as error:
         raise JobFailed(f"Spark did not start: {reason_of(error)}; check the spark.* properties") from error
+    atexit.register(context.stop)
     # PySpark itself heeds only the variable, and falls back on whichever python3 comes first in the path.
     usual = sys.executable if context.master.startswith("local") else context.pythonExec
     context.pythonExec = context.getConf().get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON", usual)
