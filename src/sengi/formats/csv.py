@@ -165,7 +165,10 @@ class CsvInput(InputFormat):
         likeliest = max((mark for mark in _DELIMITERS if mark != self.dialect.delimiter), key=text.count)
         if likeliest not in text:
             return ""
-        return f"If {likeliest!r} divides the fields, use -D {INPUT_PREFIX}delimiter={_DELIMITERS[likeliest]}"
+        return (
+            f"If {likeliest!r} divides the fields, use -D {INPUT_PREFIX}delimiter={_DELIMITERS[likeliest]} "
+            f"or, for this input alone, sengi.formats.csv.CsvInput(delimiter={likeliest!r})"
+        )
 
     def _bad_quotes(self, split: Split, offset: int, line: str, error: csv.Error) -> InputError:
         advice = self._other_delimiter(line) or (
