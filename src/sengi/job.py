@@ -143,7 +143,6 @@ class Job:
         mode = conf.get_choice(properties.COMPILE, ("auto", "off", "always"))
         size = sum(split.length * (_TYPICAL_COMPRESSION if codec_of_file(split.path) else 1) for *_, split in tasks)
         native = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
-        native = native and "SENGI_NATIVE" in os.environ
         output = storage.resolve(self.output, conf)
         plan = Plan(
             conf=conf,
