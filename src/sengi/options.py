@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.errors import UsageError
+from sengi.site_files import with_site_storage
 
 HELP = """\
 Generic options, anywhere before a "--":
@@ -64,7 +65,7 @@ def parse_generic_options(
         else:
             rest.append(word)
 
-    conf = Configuration(base)
+    conf = with_site_storage(Configuration(base))
     if files:
         from sengi.conf_files import load_files
 

@@ -66,7 +66,7 @@ def _listed(conf: Configuration) -> dict[str, SideFile]:
 def _find(item: str, is_archive: bool, conf: Configuration) -> tuple[str, SideFile]:
     """A name that exists is taken literally, and otherwise its last # begins the alias."""
     for given, _, alias in ((item, "", ""), item.rpartition("#")):
-        path = storage.resolve(given, conf)
+        path = storage.resolve(given, conf) if storage.scheme_of(given) else given  # local, whatever -fs says
         try:
             status = storage.filesystem(path).status(path) if given else None
         except OSError as error:

@@ -140,7 +140,8 @@ def _can_fork() -> bool:
     """Forking saves start-up time, but another thread's locks would stay locked in the child."""
     multiprocessing = sys.modules.get("multiprocessing")
     method = multiprocessing and multiprocessing.get_start_method(allow_none=True)
-    return sys.platform == "linux" and threading.active_count() == 1 and method != "spawn"
+    alone = threading.active_count() == 1 and "hdfs_native" not in sys.modules  # whose threads Python does not count
+    return sys.platform == "linux" and alone and method != "spawn"
 
 
 def _work(call: Callable[[], Any], path: str, driver: int) -> NoReturn:

@@ -10,14 +10,14 @@ from sengi.configuration import Configuration
 from sengi.storage.base import FileStatus, FileSystem
 from sengi.storage.local import LocalFileSystem, path_of_uri
 
-__all__ = ["FileStatus", "FileSystem", "configure", "filesystem", "resolve", "root_of", "scheme_of"]
+__all__ = ["FileStatus", "FileSystem", "configure", "filesystem", "resolve", "root_of", "scheme_of", "settings"]
 
 _SCHEME = re.compile(r"(file(?=:/)|[A-Za-z][A-Za-z0-9+.-]+(?=://)):")
 _LOCAL = LocalFileSystem()
 
 # scheme: "module:class" in this package, made with (root, conf)
-_REMOTE = {"s3": "s3:S3FileSystem", "s3a": "s3:S3FileSystem"}
-_ANY_OTHER = "other:FsspecFileSystem"
+_REMOTE = {"hdfs": "hdfs:HdfsFileSystem", "s3": "s3:S3FileSystem", "s3a": "s3:S3FileSystem"}
+_ANY_OTHER = "fsspec:FsspecFileSystem"
 _SETTINGS = ("fs.", "dfs.", "hadoop.", "sengi.fs.")
 
 _conf = Configuration()
@@ -34,6 +34,9 @@ def resolve(path: str | os.PathLike[str], conf: Configuration) -> str:
     path = os.fspath(path)
     if scheme_of(path) == "file":
         return path_of_uri(path)
+    if re.match("hdfs:(///|/(?!/))", path):  # on the default NameNode, so that a file has one name
+        default = conf.get(properties.DEFAULT_FS, "")
+        path = f"{root_of(default) if scheme_of(default) == 'hdfs' else 'hdfs://'}/{path[5:].lstrip('/')}"
     if scheme_of(path):
         configure(conf)
         return path
@@ -49,7 +52,7 @@ def resolve(path: str | os.PathLike[str], conf: Configuration) -> str:
 def configure(conf: Configuration) -> None:
     """Reach remote file systems with these settings from now on, in this process."""
     global _conf
-    if _settings(conf) != _settings(_conf):
+    if settings(conf) != settings(_conf):
         _remote.cache_clear()
     _conf = conf.copy()
 
@@ -72,5 +75,6 @@ def _remote(root: str, process: int) -> FileSystem:
     return system
 
 
-def _settings(conf: Configuration) -> dict[str, str]:
+def settings(conf: Configuration) -> dict[str, str]:
+    """Those that concern file systems, as they were written."""
     return {name: value for name, value in conf.unexpanded().items() if name.startswith(_SETTINGS)}

@@ -73,6 +73,10 @@ class FileSystem(ABC):
     def remove(self, path: str) -> None:
         """Remove a file or a whole folder. A link goes, and what it leads to stays."""
 
+    def move_to_trash(self, path: str) -> str | None:
+        """The new path, or "" if it was in the trash and is now gone. Where there is no trash, `None`, and it stays."""
+        return None
+
     @abstractmethod
     def remove_empty_folder(self, path: str) -> None:
         """Fails with `ENOTEMPTY` if anything is in it."""

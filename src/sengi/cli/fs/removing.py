@@ -18,19 +18,15 @@ def rm(shell: Shell, operands: list[str]) -> None:
     def remove(item: Item) -> None:
         if _is_real_folder(item) and "-r" not in shell.flags:
             raise PathError(item, IS_FOLDER)
-        if "-skipTrash" not in shell.flags and shell.conf.get_float(_TRASH_INTERVAL, 0) > 0:
-            raise PathError(
-                item, f"{_TRASH_INTERVAL} is set, but Sengi has no trash; add -skipTrash to remove for good"
-            )
         if "-safely" in shell.flags:
             _confirm(item, shell.conf.get_int(_SAFE_LIMIT, 100))
         try:
-            item.place.system.remove(item.place.path)
+            trashed = _discard(shell, item)
         except FileNotFoundError:
             if "-f" not in shell.flags or item.place.status():  # with -f, an earlier argument may have held it
                 raise
         else:
-            print(f"Deleted {item}")
+            print(f"Moved: '{item}' to trash at: {trashed}" if trashed else f"Deleted {item}")
 
     items = []
     for argument in operands:
@@ -39,6 +35,19 @@ def rm(shell: Shell, operands: list[str]) -> None:
                 raise PathError(argument, MISSING)
             items += found
     shell.each(items, remove)
+
+
+def _discard(shell: Shell, item: Item) -> str:
+    """Where in the trash it went, or "" if it is gone for good."""
+    if "-skipTrash" not in shell.flags:
+        if (trashed := item.place.system.move_to_trash(item.place.path)) is not None:
+            return trashed
+        if shell.conf.get_float(_TRASH_INTERVAL, 0) > 0:
+            raise PathError(
+                item, f"{_TRASH_INTERVAL} is set, but Sengi has no trash there; add -skipTrash to remove for good"
+            )
+    item.place.system.remove(item.place.path)
+    return ""
 
 
 def _confirm(item: Item, limit: int) -> None:
@@ -100,11 +109,11 @@ COMMANDS = {
     "-rm": Command(
         rm,
         "<src> ...",
-        "Remove files, for good: there is no trash. A link goes, and what it leads to stays.",
+        "Remove files, for good unless they are on HDFS and it has a trash. A link goes, and what it leads to stays.",
         {
             "-f": "A missing file is no error.",
             "-r|-R": "Remove directories too, with all that is in them.",
-            "-skipTrash": f"Remove even though {_TRASH_INTERVAL} is set.",
+            "-skipTrash": f"Remove for good, even though {_TRASH_INTERVAL} is set.",
             "-safely": f"Ask before removing more files than {_SAFE_LIMIT} (100).",
         },
     ),
