@@ -40,6 +40,10 @@ LOG_LEVEL = "sengi.log.level"
 REPORT = "sengi.report"
 CLUSTER_MAP_TASKS = "sengi.cluster.map.tasks"
 RAY_ADDRESS = "sengi.ray.address"
+HADOOP_PYTHON = "sengi.hadoop.python"
+HADOOP_ENVIRONMENT = "sengi.hadoop.environment"
+HADOOP_STREAMING_JAR = "sengi.hadoop.streaming.jar"
+HADOOP_FOLDER = "sengi.hadoop.dir"
 
 DEPRECATED = {
     "fs.default.name": DEFAULT_FS,

@@ -8,6 +8,7 @@ from sengi.engines.base import Engine
 
 # framework name: "module:class" in this package; the first is the default
 _ENGINES = {"local": "local:LocalEngine", "ray": "ray:RayEngine", "spark": "spark:SparkEngine"}
+_ENGINES |= dict.fromkeys(("yarn", "yarn-tez"), "hadoop.engine:HadoopEngine")
 
 
 def engine_for(conf: Configuration) -> Engine:

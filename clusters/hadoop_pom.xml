@@ -1,0 +1,29 @@
+<!-- Only names the jars to fetch. Tez 0.10.5 was built for Hadoop 3.4.1. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>sengi</groupId>
+  <artifactId>hadoop-test-cluster</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-minicluster</artifactId>
+      <version>3.4.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-streaming</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-mapreduce</artifactId>
+      <version>0.10.5</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-dag</artifactId>
+      <version>0.10.5</version>
+    </dependency>
+  </dependencies>
+</project>
