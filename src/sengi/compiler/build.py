@@ -68,7 +68,7 @@ def _lower(code: Statements, function: FunctionType) -> None:
     code.frame = Frame(tree, Known(function), None, 0)
     returns, failed = code.join(), code.join()
     code.frame.handlers = [Handler(lambda _: True, lambda _: failed)]
-    (layout,) = scopes.annotations(tree).values()
+    (layout,) = scopes.parameter_types(tree).values()
     state = Composite(function.__globals__[layout], [Scalar(int, code.function.parameters[0])])
     returns.path(lambda: code.call(Known(function), [state]))
     assert not failed, f"{function.__name__} lets an exception out: {code.notes}"

@@ -15,6 +15,7 @@ from sengi.compiler.program import Program
 
 _MOST_VERSIONS = 6  # of one function, for different settings
 _MOST_FILES = 400
+_SOURCES = ("compiler", "shuffle", "tasks/native")
 
 
 def read(key: str) -> list[Program]:
@@ -63,8 +64,7 @@ def _checksum(data: bytes) -> bytes:
 def _surroundings() -> str:
     """All that compiled code depends on besides its guards."""
     package = os.path.dirname(sengi.__file__)
-    folders = ("compiler", "compiler/front", "compiler/runtime", "shuffle", "shuffle/native", "shuffle/native/kernels")
-    folders += ("tasks/native", "tasks/native/kernels")
-    files = (file for folder in folders for file in os.scandir(os.path.join(package, folder)) if file.is_file())
+    folders = [folder for top in _SOURCES for folder, _, _ in os.walk(os.path.join(package, top))]
+    files = (file for folder in folders for file in os.scandir(folder) if file.name.endswith(".py"))
     stamps = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
     return f"{sys.version} {sys.flags.optimize} {llvm.processor()} {_checksum(repr(stamps).encode()).hex()}"

@@ -58,7 +58,7 @@ class Missing:
     """What a recipe gives when it cannot be followed."""
 
 
-MISSING = Missing()
+MISSING: Any = Missing()
 
 
 def is_constant(value: object) -> bool:

@@ -5,7 +5,7 @@ A value whose registers are ignored also serves as a *shape*: the description of
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sengi.compiler.guards import Recipe
@@ -51,7 +51,7 @@ class Scalar(Value):
 class Composite(Value):
     """A tuple, a `Record`, a bound method or a generator not yet started: a fixed number of other values."""
 
-    def __init__(self, kind: Hashable, parts: Sequence[Value]) -> None:
+    def __init__(self, kind: Any, parts: Sequence[Value]) -> None:
         self.kind = kind
         self.parts = tuple(parts)
 

@@ -6,7 +6,7 @@ import ast
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from types import FunctionType, MethodDescriptorType, MethodType, ModuleType, NoneType
+from types import FunctionType, MappingProxyType, MethodDescriptorType, MethodType, ModuleType, NoneType
 from typing import Any, NamedTuple
 
 from sengi.compiler.front import scopes
@@ -21,6 +21,7 @@ from sengi.compiler.values import NONE, Composite, Known, Scalar, Union, Unsuppo
 
 Keywords = Mapping[str, Value]
 
+NO_KEYWORDS: Keywords = MappingProxyType({})
 BOUND = "bound method"  # the kind of a function and its first argument
 _DEEPEST_CALL = 40
 _LONGEST_FUNCTION = 60_000  # registers
@@ -119,7 +120,9 @@ class Calls(Routines):
         own = getattr(value.kind, name, None) if isinstance(value, Composite) else None
         return own if is_native(own) else METHODS.get((self.type_of(value), name))
 
-    def call_method(self, value: Value, name: str, args: Sequence[Value] = (), keywords: Keywords = {}) -> Value:
+    def call_method(
+        self, value: Value, name: str, args: Sequence[Value] = (), keywords: Keywords = NO_KEYWORDS
+    ) -> Value:
         if isinstance(value, Union):
             return self.cases([value], lambda one: self.call_method(one, name, args, keywords))
         if not keywords and self.can_derive([value, *args]):
@@ -132,7 +135,7 @@ class Calls(Routines):
             raise Unsupported(f"{self.type_of(value).__name__}.{name} is not compiled")
         return self.call(Known(function), [receiver, *args], keywords)
 
-    def call(self, callee: Value, args: Sequence[Value], keywords: Keywords = {}) -> Value:
+    def call(self, callee: Value, args: Sequence[Value], keywords: Keywords = NO_KEYWORDS) -> Value:
         if isinstance(callee, Union):
             return self.cases([callee], lambda one: self.call(one, args, keywords))
         if isinstance(callee, Known):
@@ -213,7 +216,7 @@ class Calls(Routines):
         """Compile one version for each type that an argument may have, unless its parameter is an `object`."""
         tree = tree_of(callee.value, trusted=True)
         assert tree, callee.value
-        closure, wanted = Closure(tree, callee), scopes.annotations(tree)
+        closure, wanted = Closure(tree, callee), scopes.parameter_types(tree)
         arguments = self._arguments(closure, args, keywords)
         typed = [name for name in arguments if wanted.get(name) != "object"]
 

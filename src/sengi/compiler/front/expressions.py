@@ -169,7 +169,7 @@ class Expressions(Operators):
         return self.call(Known(tables.dict_of), [self._on_GeneratorExp(node)])
 
     def _on_Lambda(self, node: ast.Lambda | ast.FunctionDef) -> Value:
-        if node.args.defaults or node.args.kw_defaults or getattr(node, "decorator_list", ()):
+        if node.args.defaults or node.args.kw_defaults or getattr(node, "decorator_list", None):
             raise Unsupported("a nested function with defaults or decorators is not compiled")
         return Composite(Closure(node, self.frame.function, self.frame), [])
 

@@ -101,7 +101,7 @@ class Outside(Flow):
             for word in range(SLOT_WORDS)
         ]
         if kind in (int, float):
-            return Scalar(int, words[0]) if kind is int else from_bits.lower(self, Scalar(int, words[0]))  # type: ignore[attr-defined,no-any-return]
+            return Scalar(int, words[0]) if kind is int else from_bits.lower(self, Scalar(int, words[0]))  # type: ignore[attr-defined]
         flag = Scalar(bool, self.function.emit(f"icmp ne i64 {words[0 if kind is bool else 2]}, 0"))
         if kind is bool:
             return flag

@@ -52,7 +52,7 @@ def declared_global(tree: FunctionTree) -> frozenset[str]:
 
 
 @lru_cache(4096)
-def annotations(tree: FunctionTree) -> dict[str, str]:
+def parameter_types(tree: FunctionTree) -> dict[str, str]:
     parameters = (*tree.args.posonlyargs, *tree.args.args, *tree.args.kwonlyargs)
     return {one.arg: one.annotation.id for one in parameters if isinstance(one.annotation, ast.Name)}
 

@@ -89,7 +89,7 @@ def of_flags(flags: Iterable[bool]) -> CharSet:
 
 
 @cache
-def passing(kind: type, test: str) -> CharSet:
+def passing(kind: Any, test: str) -> CharSet:
     """The characters, or the bytes, for which a method such as `isalpha` is true."""
     if kind is str and test == "isspace":  # the same set, several times faster
         return of_runs(re.compile(r"\s+"))

@@ -27,7 +27,7 @@ def equal(left: Any, right: Any) -> Any:
         return _equal_lists(left, right)
     if len(left) != len(right):
         return False
-    for index in range(len(left)):
+    for index in range(len(left)):  # noqa: SIM110
         if not same(left[index], right[index]):
             return False
     return True

@@ -28,7 +28,7 @@ class _Date(Record):
         return self.numbers[2]
 
     def asked(self, kind: str, name: str, *args: Any) -> Any:
-        return ask((kind,), "of_moment" if type(self) is datetime else "of_date", self.numbers, name, *args)
+        return ask((kind,), "of_moment" if isinstance(self, _Moment) else "of_date", self.numbers, name, *args)
 
     def weekday(self) -> Any:
         """From 0 for Monday. Years are counted from March, so that the leap day comes last."""

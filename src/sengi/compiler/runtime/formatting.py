@@ -25,7 +25,7 @@ from sengi.compiler.runtime.asking import ask, kind_like
 from sengi.compiler.runtime.memory import TOP, allocate
 from sengi.compiler.runtime.parsing import read_double
 from sengi.compiler.runtime.strings import concatenate, zfill
-from sengi.compiler.runtime.text import Text
+from sengi.compiler.runtime.text import Text, is_str
 
 IS_NATIVE = True
 
@@ -120,7 +120,7 @@ def _fill_braces(template: str, /, *args: Any, **named: Any) -> Any:
 @method(str, bytes, name="__mod__")
 def _fill_percents(template: Text, given: Any) -> Any:
     args = given if type(given) is tuple else (given,)
-    fields = derive(templates.percent_fields, template) if known(template) and type(template) is str else MISSING
+    fields = derive(templates.percent_fields, template) if known(template) and is_str(template) else MISSING
     if fields is MISSING or templates.argument_count(fields) != len(args):
         return ask(kind_like(template), "__mod__", template, given)
     pieces: tuple[Any, ...] = ("",)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sengi.compiler.primitives import Bail, Record, each, escape, refuse, replaces
 from sengi.compiler.runtime import arithmetic
 from sengi.compiler.runtime.collections import counting
-from sengi.compiler.runtime.lists import backwards, list_of
+from sengi.compiler.runtime.lists import List, backwards, list_of
 
 IS_NATIVE = True
 
@@ -116,7 +116,7 @@ def filtered(function: Any, source: Any, /) -> Iterator[Any]:
 def reversed_items(source: Any, /) -> Iterator[Any]:
     if type(source) not in (list, tuple, str, bytes, range):
         refuse(f"reversing a {type(source).__name__} is not compiled")
-    return backwards(source if type(source) is list else list_of(source))
+    return backwards(source if isinstance(source, List) else list_of(source))
 
 
 @replaces("builtins.iter")

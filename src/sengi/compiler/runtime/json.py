@@ -27,7 +27,7 @@ from sengi.compiler.runtime.memory import allocate, append, low_bits
 from sengi.compiler.runtime.parsing import parse_float, parse_int
 from sengi.compiler.runtime.strings import append_code
 from sengi.compiler.runtime.tables import dict_of
-from sengi.compiler.runtime.text import Text, any_of, find_text, has_code, is_at
+from sengi.compiler.runtime.text import Text, any_of, find_text, has_code, is_at, is_str
 
 IS_NATIVE = True
 
@@ -42,7 +42,7 @@ _DEEPEST, _LONGEST_NUMBER = 100, 60
 
 @replaces("json.loads")
 def loads(text: Any, /) -> Any:
-    if type(text) is not str:
+    if not is_str(text):
         refuse("json.loads is compiled for a str")
     return _value(_scan(text.address, text.end()), text.narrow)
 
@@ -275,7 +275,7 @@ class _Object(_Container):
 
     def member_named(self, key: Any) -> int:
         """The last one, as in CPython, or 0."""
-        if type(key) is not str:
+        if not is_str(key):
             raise Bail
         found = 0
         for member in self.members():

@@ -40,6 +40,12 @@ class List(Record):
     def __len__(self) -> int:
         return load64(self.header + _COUNT)
 
+    def __iter__(self) -> Iterator[Any]:
+        index = 0
+        while index < len(self):
+            yield self.at(index)
+            index += 1
+
     def address_of(self, index: int) -> int:
         address: int = load64(self.header + _DATA) + index * item_size(self.items)
         return address
@@ -131,10 +137,7 @@ def _set_item(items: List, index: int, item: object) -> None:
 
 @method(list, name="__iter__")
 def _iterate(items: List) -> Iterator[Any]:
-    index = 0
-    while index < len(items):
-        yield items.at(index)
-        index += 1
+    return items.__iter__()
 
 
 def backwards(items: List) -> Iterator[Any]:

@@ -82,11 +82,11 @@ def match_at(regex: Regex, text: Text, start: int, marks: int, refused_end: int)
     return bool(end >= 0)
 
 
-def _advance(step: Step, state: int, text: Text, at: int, noted: int, offer: Any) -> int:
+def _advance(step: Any, state: int, text: Text, at: int, noted: int, offer: Any) -> int:
     """The position after a step, or -1. `noted` is the address of the word of the choice that was last taken up."""
     end = text.end()
     if step.op == "text":
-        return at + step.text.size if step.text.size <= end - at and is_at(at, step.text) else -1  # type: ignore[attr-defined]
+        return at + step.text.size if step.text.size <= end - at and is_at(at, step.text) else -1
     if step.op == "check":
         return at if _holds(step, text, at) else -1
     if step.op == "fewer":

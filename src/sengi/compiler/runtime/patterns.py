@@ -161,7 +161,8 @@ class Regex:
         seen.add((state, is_checked))
         if step.op == "text" or (step.op == "check" and step.text.startswith("END")):
             return list(of_characters(step.text[0] if step.op == "text" else "\n").ranges), set()
-        ranges, ends = list(step.chars.ranges) if step.op == "run" else [], set()
+        ranges = list(step.chars.ranges) if step.op == "run" else []
+        ends: set[str] = set()
         following = {"jump": [step.target], "fork": [state + 1, step.choice]}.get(step.op, [state + 1])
         for other in following if step.op != "run" or not step.least else []:
             more, more_ends = self._first_chars(other, is_checked or step.op == "check", seen)

@@ -13,7 +13,16 @@ from sengi.compiler.runtime.patterns import Regex, group_number, regex_of, repla
 from sengi.compiler.runtime.splitting import Runs
 from sengi.compiler.runtime.strings import built_from
 from sengi.compiler.runtime.tables import dict_of
-from sengi.compiler.runtime.text import Text, character_before, character_size, count_characters, is_member, runs, view
+from sengi.compiler.runtime.text import (
+    Text,
+    character_before,
+    character_size,
+    count_characters,
+    is_member,
+    is_str,
+    runs,
+    view,
+)
 
 IS_NATIVE = True
 
@@ -184,14 +193,14 @@ def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) ->
     for start, end in _each_member(regex, text) if is_plain else _at_most(count, regex, text, found.marks):
         append(done, start - done)
         for piece in pieces:
-            new = piece if type(piece) is str else found.text_of(piece, "")
+            new = piece if is_str(piece) else found.text_of(piece, "")
             append(new.address, new.size)
         done = end
     append(done, text.end() - done)
     return built_from(text, first, text.narrow & "".join(each(str, pieces)).isascii())
 
 
-def _each_member(regex: Regex, text: Text) -> Iterator[tuple[int, int]]:
+def _each_member(regex: Any, text: Text) -> Iterator[tuple[int, int]]:
     """The matches of a pattern such as `[^a-z]` or `\\s+`."""
     for run in runs(regex.one_of, text):
         at = run.address

@@ -23,7 +23,7 @@ from sengi.compiler.runtime.collections import in_any_order
 from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
 from sengi.compiler.runtime.memory import allocate, low_bits
 from sengi.compiler.runtime.strings import Characters, join
-from sengi.compiler.runtime.text import Text
+from sengi.compiler.runtime.text import Text, is_str
 
 IS_NATIVE = True
 
@@ -32,7 +32,7 @@ _BY_INSERTION = 8
 
 @replaces("builtins.sorted")
 def sorted_list(source: Any, /, *, key: Any = None, reverse: int = 0) -> Any:
-    if type(source) is str and key is None and not reverse:
+    if is_str(source) and key is None and not reverse:
         is_short = source.narrow and source.size <= 64
         return Characters(_sorted_bytes(source) if is_short else _sorted_characters(source))
     items = list_of(in_any_order(source) if key is None else source)
@@ -55,7 +55,7 @@ def _sorted_bytes(text: Text) -> Text:
 def _sorted_characters(text: Text) -> Text:
     characters = list_of(text)
     sort(characters)
-    return join("", characters)
+    return join("", characters)  # type: ignore[arg-type]
 
 
 @method(list)
@@ -71,10 +71,8 @@ def sort(items: List, /, *, key: Any = None, reverse: int = 0) -> None:
     if reverse:
         turn_round(ranked)
     if key is not None:
-        index = 0
-        for _, item in ranked:
+        for index, (_, item) in enumerate(ranked):
             items[index] = item  # type: ignore[index]
-            index += 1
 
 
 def _check_orderable(item: Any) -> None:

@@ -33,7 +33,9 @@ from sengi.compiler.runtime.text import (
     has_surrogate,
     is_ascii,
     is_at,
+    is_bytes,
     is_member,
+    is_str,
     is_utf8,
     like,
     view,
@@ -76,7 +78,7 @@ def _character(text: Text, index: int) -> Any:
 
 
 def _item_at(text: Text, at: int) -> Any:
-    return load8(at) if type(text) is bytes else Text(at, character_size(at, text.narrow), text.narrow)
+    return load8(at) if is_bytes(text) else Text(at, character_size(at, text.narrow), text.narrow)
 
 
 @method(str, bytes, name="__iter__")
@@ -302,7 +304,7 @@ class Characters(Record):
 
 @method(str, bytes)
 def join(between: Text, source: Any, /) -> Text:
-    if isinstance(source, Characters) and type(between) is str and not between.size:
+    if isinstance(source, Characters) and is_str(between) and not between.size:
         return source.text
     # Pieces that are still to be made would land in the middle of the result.
     pieces = source if isinstance(source, List) or type(source) is tuple else list_of(source)
@@ -319,7 +321,7 @@ def join(between: Text, source: Any, /) -> Text:
 
 
 def _is_utf8_name(encoding: str) -> bool:
-    return known(encoding) and encoding.lower() in ("utf-8", "utf8")  # type: ignore[no-any-return]
+    return known(encoding) and encoding.lower() in ("utf-8", "utf8")
 
 
 @method(str)

@@ -40,9 +40,17 @@ class Bytes(Text):
     stands_for: ClassVar[type] = bytes
 
 
+def is_bytes(text: Any) -> bool:
+    return type(text) is bytes
+
+
+def is_str(value: Any) -> bool:
+    return type(value) is str
+
+
 def like(text: Text, address: int, size: int, narrow: bool) -> Text:
     """A `str` or a `bytes`, whichever `text` is."""
-    return Bytes(address, size, True) if type(text) is bytes else Text(address, size, narrow)
+    return Bytes(address, size, True) if is_bytes(text) else Text(address, size, narrow)
 
 
 def view(text: Text, start: int, end: int) -> Text:
@@ -54,7 +62,7 @@ def utf8(text: Any) -> Any:
     return text.encode("utf-8", "surrogatepass") if type(text) is str else text
 
 
-def is_at(address: int, text: Text) -> bool:
+def is_at(address: int, text: Text) -> Any:
     """Whether the bytes of `text` are there."""
     if known(text) and text.size <= 16:
         data = utf8(text)

@@ -52,7 +52,10 @@ class Session(Generic[S]):
         state.enough = min(_BATCH, task_memory // 32)
         self._output, self._journal = memory.allocate(room), memory.allocate(room)
         state.output, state.journal = address_of(self._output), address_of(self._journal)
-        callouts = {"staged": _staged, "counter": lambda _, group, name: self._ledger.number(group, name)}
+        callouts: dict[str, Any] = {
+            "staged": _staged,
+            "counter": lambda _, group, name: self._ledger.number(group, name),
+        }
         self.runner = Runner(entry, state, room, callouts)
         self._credit: float = _FIRST_CREDIT
         self._is_ready = self._is_stale = False

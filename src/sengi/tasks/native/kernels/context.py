@@ -35,7 +35,7 @@ from sengi.compiler.runtime.entering import enter, leave
 from sengi.compiler.runtime.formatting import text_of
 from sengi.compiler.runtime.memory import copy, same_bytes
 from sengi.compiler.runtime.serial import need, put_value
-from sengi.compiler.runtime.text import Text, find_member, has_surrogate
+from sengi.compiler.runtime.text import Text, find_member, has_surrogate, is_bytes
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key
 from sengi.shuffle.native.states import PAIR_HEADER
 from sengi.tasks.native.states import Step
@@ -157,7 +157,7 @@ def _stage_field(at: int, field: Any) -> int:
         for place in range(len(field)):
             at = _stage_field(_stage_bytes(at, root("separator")) if place else at, field[place])
         return at
-    text = field if type(field) is bytes else text_of(field)
+    text = field if is_bytes(field) else text_of(field)
     if type(field) not in (int, float, bool):
         if not root("multiline") and find_member(_LINE_BREAKS, text.address, text.end(), True) < text.end():
             raise Bail
