@@ -12,7 +12,8 @@ from places import ROOTS, new_folder, on_cluster
 from sengi import Job
 from sengi.storage import globs, scheme_of
 
-PLACES = [pytest.param("{}", id="files"), *(on_cluster(root, scheme_of(root)) for root in ROOTS)]
+PLACES = [pytest.param("{}", id="files"), pytest.param("local://{}", id="fsspec")]
+PLACES += [on_cluster(root, scheme_of(root)) for root in ROOTS]
 ODD_NAMES = ["a[1]", "a{1,2}", "a?", "a*", "a 1", "a#1", "a%31", "a;1", "a+1", "é港"]
 
 

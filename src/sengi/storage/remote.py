@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import posixpath
 
 from sengi.storage.base import FileStatus, FileSystem
@@ -33,8 +35,17 @@ class RemoteFileSystem(FileSystem):
         parent, name = posixpath.split(path[len(self.root) :] or "/")
         return self.root + parent, name
 
+    def existing(self, path: str) -> FileStatus:
+        if not (status := self.status(path)):
+            raise path_error(errno.ENOENT, path)
+        return status
+
     def set_attributes(self, path: str, like: FileStatus) -> None:
         """An object store has none to set."""
 
     def permits(self, path: str, access: int) -> bool:
         return self.status(path) is not None
+
+
+def path_error(number: int, path: str) -> OSError:
+    return OSError(number, os.strerror(number), path)

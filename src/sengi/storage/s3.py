@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import io
-import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO, cast
 
 from sengi.configuration import Configuration
 from sengi.storage.base import FileStatus
-from sengi.storage.remote import RemoteFileSystem
+from sengi.storage.remote import RemoteFileSystem, path_error
 from sengi.storage.s3_client import PARALLEL_REQUESTS, Bucket
 from sengi.storage.s3_transfers import Download, Upload, copy
 
@@ -55,7 +54,7 @@ class S3FileSystem(RemoteFileSystem):
 
     def open(self, path: str) -> BinaryIO:
         if not (key := self._key(path)):
-            raise _error(errno.EISDIR, path)
+            raise path_error(errno.EISDIR, path)
         return cast(BinaryIO, io.BufferedReader(Download(self._bucket, key), 1 << 16))
 
     def create(self, path: str) -> BinaryIO:
@@ -78,28 +77,28 @@ class S3FileSystem(RemoteFileSystem):
         while not (status := self.status(above)):
             above = self.split(self.absolute(above))[0]
         if not status.is_folder:
-            raise _error(errno.EEXIST if above == path else errno.ENOTDIR, path)
+            raise path_error(errno.EEXIST if above == path else errno.ENOTDIR, path)
         if above != path:
             self._bucket.call("put_object", Key=self._prefix(path))
 
     def remove(self, path: str) -> None:
-        if self._existing(path).is_folder:
+        if self.existing(path).is_folder:
             self._delete([entry["Key"] for entry in self._below(path)])
             self._abort_uploads(path)
         if key := self._key(path):
             self._bucket.call("delete_object", Key=key)
 
     def remove_empty_folder(self, path: str) -> None:
-        if not self._existing(path).is_folder:
-            raise _error(errno.ENOTDIR, path)
+        if not self.existing(path).is_folder:
+            raise path_error(errno.ENOTDIR, path)
         if set(self._first_keys(path)) - {self._prefix(path)}:
-            raise _error(errno.ENOTEMPTY, path)
+            raise path_error(errno.ENOTEMPTY, path)
         if self._key(path):
             self._bucket.call("delete_object", Key=self._prefix(path))
 
     def rename(self, source: str, target: str) -> None:
         """A copy inside the server, and then a delete."""
-        status, old, new = self._existing(source), self._key(source), self._key(target)
+        status, old, new = self.existing(source), self._key(source), self._key(target)
         if old == new:
             return
         if not status.is_folder:
@@ -122,11 +121,6 @@ class S3FileSystem(RemoteFileSystem):
 
     def _prefix(self, folder: str) -> str:
         return (key := self._key(folder)) and key + "/"
-
-    def _existing(self, path: str) -> FileStatus:
-        if not (status := self.status(path)):
-            raise _error(errno.ENOENT, path)
-        return status
 
     def _first_keys(self, folder: str) -> list[str]:
         """Enough keys to tell whether a folder exists, and whether it is empty. A page may be cut short anywhere."""
@@ -158,7 +152,3 @@ def _file(path: str, name: str, size: int, entry: Any) -> FileStatus:
 
 def _folder(path: str, name: str) -> FileStatus:
     return FileStatus(path, name, 0, True, permissions=0o777)
-
-
-def _error(number: int, path: str) -> OSError:
-    return OSError(number, os.strerror(number), path)

@@ -46,7 +46,7 @@ class Bucket:
             yield
         except faults.ClientError as error:
             raise self._refusal(error.response) from None
-        except (faults.NoCredentialsError, faults.PartialCredentialsError):
+        except faults.NoCredentialsError:
             raise PermissionError(errno.EACCES, f"no credentials for S3; {_CREDENTIALS}") from None
         except faults.SSLError as error:
             raise OSError(errno.EIO, f"{error}; check the endpoint's scheme, or set AWS_CA_BUNDLE") from None
