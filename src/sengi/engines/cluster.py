@@ -24,6 +24,7 @@ from sengi.engines.parcels import Parcel
 from sengi.errors import ConfigurationError, JobFailed
 from sengi.formats import listing
 from sengi.formats.committer import beside, keep_attempts
+from sengi.progress import watch
 from sengi.shuffle.runs import Run
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
@@ -58,6 +59,12 @@ def lanes(reducers: int, bundles: int, slots: int) -> list[range]:
     """The partitions that each of the cluster's reduce tasks takes. Of `n` lanes, partition `p` is in lane `p % n`."""
     count = min(reducers, max(bundles, slots, 1))
     return [range(lane, reducers, count) for lane in range(count)]
+
+
+def show_progress(phase: str, finished: int, count: int, bundles: Sequence[Sequence[MapTask]]) -> None:
+    """A cluster's tasks report only when they end, so each counts for an equal share of the input."""
+    size = sum(task.split.length for bundle in bundles for task in bundle)
+    watch.update(phase, size * finished // max(count, 1), size)
 
 
 def ship(plan: Plan) -> bytes:

@@ -49,9 +49,9 @@ class RayEngine(ClusterEngine):
         bundles = self.bundle(tasks, slots)
         lanes = cluster.lanes(plan.reducers, len(bundles), slots)
         log.info("Submitting %d tasks to Ray, which has %d CPUs", len(bundles) + len(lanes), slots)
-        graph = _Graph(self._conf, ray.put(shipment), len(bundles), lanes)
+        graph = _Graph(self._conf, ray.put(shipment), bundles, lanes)
         try:
-            reports = graph.run(bundles)
+            reports = graph.run()
         except BaseException:
             graph.cancel()
             raise
@@ -65,18 +65,21 @@ class _Graph:
     objects from √L maps into one for each lane. That makes 2 * M * √L, and no task handles more than a map does.
     """
 
-    def __init__(self, conf: Configuration, shipment: Ref, maps: int, lanes: Sequence[range]) -> None:
+    def __init__(
+        self, conf: Configuration, shipment: Ref, bundles: Sequence[Sequence[MapTask]], lanes: Sequence[range]
+    ) -> None:
         self._conf = conf
         self._shipment = shipment
+        self._bundles = bundles
         self._lanes = lanes
-        objects = maps * len(lanes)
+        objects = len(bundles) * len(lanes)
         self._groups = math.isqrt(len(lanes)) if objects > _MOST_DIRECT and len(lanes) > 8 else len(lanes)
         self._options = {"runtime_env": _NEVER_INLINE} if objects > _MOST_INLINE else {}
         self._submitted: list[list[Ref]] = []  # the objects of each task
 
-    def run(self, bundles: Sequence[Sequence[MapTask]]) -> list[Report]:
+    def run(self) -> list[Report]:
         task, shape = self._task(_map, "map", 1 + self._groups), (len(self._lanes), self._groups)
-        maps = [self._submit(task, self._shipment, number, bundle, *shape) for number, bundle in enumerate(bundles)]
+        maps = [self._submit(task, self._shipment, *numbered, *shape) for numbered in enumerate(self._bundles)]
         reports = self._reports("map", [objects[0] for objects in maps])
 
         task, outcomes = self._task(_reduce, "reduce", 1), []
@@ -123,6 +126,7 @@ class _Graph:
         while pending:
             ready, pending = ray.wait(pending, num_returns=len(pending), timeout=0.2)
             reports |= {ref: cluster.report_of(_outcome(ref)) for ref in ready}
+            cluster.show_progress(phase, len(reports), len(outcomes), self._bundles)
         return [reports[ref] for ref in outcomes]
 
 

@@ -49,7 +49,7 @@ class SparkEngine(ClusterEngine):
         if lanes:
             work = work.partitionBy(len(lanes), int).mapPartitionsWithIndex(partial(_reduce, shipment, outcomes, lanes))
         try:
-            reports = _reports(_Action(work, name), outcomes)
+            reports = _reports(_Action(work, name), outcomes, bundles, len(lanes))
         finally:
             outcomes.value.clear()  # PySpark never forgets an accumulator
             with suppress(Exception):
@@ -117,12 +117,16 @@ class _Outcomes:
         return kept
 
 
-def _reports(action: _Action, outcomes: Any) -> list[Report]:
+def _reports(action: _Action, outcomes: Any, bundles: Sequence[Sequence[MapTask]], lanes: int) -> list[Report]:
     read: dict[tuple[Key, bytes], Report] = {}
 
     def look() -> None:
         for entry in sorted(outcomes.value.copy().items() - read.keys()):
             read[entry] = cluster.report_of(entry[1])
+        if (reduced := len(read) - len(bundles)) >= 0 and lanes:
+            cluster.show_progress("reduce", reduced, lanes, bundles)
+        else:
+            cluster.show_progress("map", len(read), len(bundles), bundles)
 
     action.finish(look)
     return [read[entry] for entry in sorted(read)]
