@@ -30,6 +30,7 @@ def site_files(jars: Path, data: Path) -> dict[str, dict[str, object]]:
         "core-site": {"fs.defaultFS": NAMENODE, "hadoop.tmp.dir": data},
         "hdfs-site": {
             "dfs.replication": 1,
+            "fs.trash.interval": 60,
             "dfs.namenode.http-address": "localhost:9870",
             "dfs.datanode.address": "localhost:9866",
             "dfs.datanode.http.address": "localhost:9864",

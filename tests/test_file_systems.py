@@ -106,7 +106,7 @@ def test_the_shell(folder, sengi):
     assert fs("-cat", folder / "d/*.txt") == "two\none\n"
     fs("-cp", folder / "d", folder / "copy")
     fs("-mv", folder / "copy", folder / "moved")
-    assert fs("-rm", folder / "moved/a[1].txt") == f"Deleted {folder / 'moved/a[1].txt'}\n"
+    assert fs("-rm", "-skipTrash", folder / "moved/a[1].txt") == f"Deleted {folder / 'moved/a[1].txt'}\n"
     assert fs("-ls", "-C", folder / "moved") == folder / "moved/a1.txt\n"
     fs("-getmerge", folder / "d", "merged")
     assert Path("merged").read_text() == "two\none\n"

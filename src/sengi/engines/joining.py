@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 import signal
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from urllib.parse import urlsplit
 
 from sengi.errors import JobFailed
-
-_PATIENCE = 10  # seconds
+from sengi.network import why_unreachable
 
 
 def check_reachable(engine: str, addresses: str, setting: str) -> None:
-    """Fail unless one of some `host:port`, between commas, answers. The clients would go on trying for minutes."""
-    for address in addresses.split(","):
-        try:
-            place = urlsplit("//" + address.rpartition("://")[2])
-            if not (place.hostname and place.port):
-                raise ValueError("it is not HOST:PORT")
-            socket.create_connection((place.hostname, place.port), _PATIENCE).close()
-            return
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or error
-    raise JobFailed(f"cannot reach {engine} at {addresses}: {reason}; start the cluster, or correct {setting}")
+    """Fail unless one of some `host:port`, between commas, answers."""
+    if reason := why_unreachable(addresses.split(",")):
+        raise JobFailed(f"cannot reach {engine} at {addresses}: {reason}; start the cluster, or correct {setting}")
 
 
 @contextmanager

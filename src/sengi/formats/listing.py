@@ -26,7 +26,7 @@ def list_files(source: str | os.PathLike[str], conf: Configuration) -> Iterator[
         literal = storage.filesystem(whole).status(whole)
     except OSError:  # a long list is too long for a file name
         literal = None
-    for item in [whole] if literal else globs.split_list(os.fspath(source)):
+    for item in [os.fspath(source)] if literal else globs.split_list(os.fspath(source)):
         pattern = storage.resolve(item, conf)
         try:
             matches = globs.expand(pattern)

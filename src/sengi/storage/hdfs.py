@@ -110,9 +110,7 @@ def _connect(root: str, conf: Configuration) -> Any:
     name = root.partition("://")[2]
     if not name:
         raise ConfigurationError("the path names no NameNode; write hdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR")
-    settings = {
-        key: conf[key] for key in conf if key.startswith(("dfs.", "hadoop.security.", "fs.viewfs.", "fs.trash"))
-    }
+    settings = {key: conf[key] for key in conf if key.startswith(("dfs.", "hadoop.security."))}
     nodes = [conf.get(f"dfs.namenode.rpc-address.{name}.{node}") for node in conf.get_list(f"dfs.ha.namenodes.{name}")]
     addresses = [name] if re.search(r":\d+$", name) else list(filter(None, nodes))
     if addresses and (reason := why_unreachable(addresses)):
