@@ -30,36 +30,39 @@ def site(engine, tmp_path):
         yield Site(engine, folder)
 
 
-def kill_own_node():
-    """End the raylet or the executor that runs this task, and the task with it."""
-    node = next(process for process in psutil.Process().parents() if process.name() in ("raylet", "java"))
-    node.kill()
-    psutil.Process().kill()
+def own_node():
+    """The raylet or the executor that runs this task."""
+    return next(process for process in psutil.Process().parents() if process.name() in ("raylet", "java"))
 
 
 @on("ray", "spark")
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 def test_a_lost_node_changes_nothing(site, phase, tmp_path):
-    marker, driver = str(tmp_path / "killed"), os.getpid()
+    marker, started, driver = str(tmp_path / "killed"), tmp_path / "started", os.getpid()
+    started.touch()
+
+    def kill_a_node_that_holds_output():
+        if os.getpid() != driver and str(own_node().pid) in started.read_text().split() and first_time(marker):
+            own_node().kill()
+            psutil.Process().kill()
 
     def mapper(offset, line, context):
         context.counter("test", "lines").increment()
         context.write(line.split()[0], line * 4)  # enough for Ray to keep it on the node
         if offset == 0 and os.getpid() != driver:
-            with open(tmp_path / "started", "a") as log:
-                log.write(".")
-            if phase == "map" and context.input_file.endswith("7") and first_time(marker):
-                kill_own_node()
+            if phase == "map":
+                kill_a_node_that_holds_output()
+            with started.open("a") as log:
+                log.write(f"{own_node().pid}\n")
 
     def reducer(key, values, context):
         collect(key, values, context)
-        if phase == "reduce" and first_time(marker):
-            kill_own_node()
+        kill_a_node_that_holds_output()
 
     site.put({str(number): prose(8000, number) for number in range(8)})
     result, _ = site.check({MAP_TASKS: 8, SPLIT_SIZE: 1 << 30}, mapper=mapper, reducer=reducer, reducers=4)
     assert result.counters["test"]["lines"] == 64_000
-    assert len((tmp_path / "started").read_text()) > 8 + (phase == "map"), "no finished map had to run again"
+    assert len(started.read_text().split()) > 8, "no finished map had to run again"
 
 
 @on("ray", "spark")
