@@ -27,13 +27,18 @@ _FIXED = {
     "stream.jobconf.truncate.limit": "0",  # or each property, with any password in a site file, becomes a variable
     "tez.shuffle-vertex-manager.enable.auto-parallel": "false",
 }
-# Where neither the user nor the site says otherwise. Hadoop's defaults suit tasks that take minutes, in the JVM.
-_PREFERRED = {
-    "mapreduce.job.heap.memory-mb.ratio": "0.4",
-    "tez.container.max.java.heap.fraction": "0.4",
+QUICK_START = "-XX:TieredStopAtLevel=1"
+"""These JVMs only start and copy bytes, so the optimising compiler would never repay its time."""
+_JVM_OPTIONS = ("mapreduce.map.java.opts", "mapreduce.reduce.java.opts", "yarn.app.mapreduce.am.admin-command-opts")
+QUICK_POLLING = {
     "mapreduce.client.progressmonitor.pollinterval": "200",
     "mapreduce.client.completion.pollinterval": "200",
     "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "200",
+}
+# Where neither the user nor the site says otherwise. Hadoop's defaults suit tasks that take minutes, in the JVM.
+_PREFERRED = QUICK_POLLING | {
+    "mapreduce.job.heap.memory-mb.ratio": "0.4",
+    "tez.container.max.java.heap.fraction": "0.4",
 }
 
 
@@ -41,6 +46,7 @@ def arguments(conf: Configuration, site: Configuration, folder: str, reducers: i
     """What follows `hadoop jar STREAMING`. The job's folder has the order and the manifest."""
     settings = {name: value for name, value in _PREFERRED.items() if name not in site} | passed_on(conf, site) | _FIXED
     settings |= {properties.REDUCES: str(reducers), "stream.map.output": "rawbytes" if reducers else "text"}
+    settings |= {name: f"{QUICK_START} {settings.get(name) or site.get(name, '')}".strip() for name in _JVM_OPTIONS}
     settings[properties.DEFAULT_FS] = default_fs(conf, site)
     environment = conf.get(properties.HADOOP_ENVIRONMENT)
     python = conf.get(properties.HADOOP_PYTHON) or (f"{wire.ENVIRONMENT}/bin/python" if environment else sys.executable)

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sengi import properties
+from sengi.engines.hadoop.carrier import QUICK_START
 from sengi.engines.hadoop.installation import Installation
 from sengi.errors import JobFailed
 from sengi.masking import masked_text
@@ -23,7 +24,6 @@ log = logging.getLogger("sengi.engine")
 _PAUSE = 0.1  # seconds, as are the next two
 _PATIENCE = 8  # with a ResourceManager that does not answer; the client's own is a quarter of an hour
 _CANCEL_PATIENCE = 60
-_QUICK_START = "-XX:TieredStopAtLevel=1"
 # Not the `yarn` command, a name that Node's package manager has too.
 _KILL = ("org.apache.hadoop.yarn.client.cli.ApplicationCLI", "application", "-kill")
 
@@ -57,7 +57,7 @@ def submit(hadoop: Installation, arguments: Sequence[str], check: Callable[[], N
 
 def _start(hadoop: Installation, arguments: Sequence[str], output: int) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl-C reaches the driver alone."""
-    options = f"{_QUICK_START} {os.environ.get('HADOOP_CLIENT_OPTS', '')}"
+    options = f"{QUICK_START} {os.environ.get('HADOOP_CLIENT_OPTS', '')}"
     variables = os.environ | {"HADOOP_ROOT_LOGGER": "INFO,console", "HADOOP_CLIENT_OPTS": options}
     command = [hadoop.command, *arguments]
     return subprocess.Popen(

@@ -27,7 +27,7 @@ class HadoopEngine(ClusterEngine):
         if plan.reducers > wire.MOST_PARTITIONS:
             raise ConfigurationError(f"{properties.REDUCES} must be {wire.MOST_PARTITIONS} or less on Hadoop")
         hadoop = installation.find(self._conf)
-        slots = max(_FEWEST_MAPS, -(-sum(task.split.length for task in tasks) // _INPUT_PER_MAP))
+        slots = map_slots(sum(task.split.length for task in tasks))
         bundles = self.bundle(tasks, slots) or [[]]  # with no map, no reducer would hear of its partition
         shipment = cluster.ship(plan)
         with _job_folder(self._conf, carrier.default_fs(self._conf, hadoop.site)) as folder:
@@ -43,6 +43,11 @@ class HadoopEngine(ClusterEngine):
             names = [wire.task_name("map", number) for number in range(len(bundles))]
             reports = folder.reports(names + [wire.task_name("reduce", number) for number in range(plan.reducers)])
         return cluster.settle(plan, reports)
+
+
+def map_slots(size: int) -> int:
+    """How many containers to read this many bytes with. YARN does not say how many a job could have."""
+    return max(_FEWEST_MAPS, -(-size // _INPUT_PER_MAP))
 
 
 class _Folder:
