@@ -88,9 +88,14 @@ def of_flags(flags: Iterable[bool]) -> CharSet:
     return charset((run.start(), run.end() - 1) for run in re.finditer(b"\1+", bytes(flags)))
 
 
-@cache
-def passing(kind: Any, test: str) -> CharSet:
+def passing(kind: type, test: str) -> CharSet:
     """The characters, or the bytes, for which a method such as `isalpha` is true."""
+    return _passing(kind is str, test)
+
+
+@cache
+def _passing(is_text: bool, test: str) -> CharSet:
+    kind = str if is_text else bytes
     if kind is str and test == "isspace":  # the same set, several times faster
         return of_runs(re.compile(r"\s+"))
     characters = every_character() if kind is str else [bytes([code]) for code in range(128)]
@@ -127,7 +132,6 @@ def hard_to_case(method: str) -> CharSet:
     return of_characters("".join(hard) + ("Σ" if method == "lower" else ""))
 
 
-@cache
 def against_case(kind: type, test: str) -> CharSet:
     """The characters that make `islower` or `isupper` false for any text that has one."""
     cased = [one for name in ("islower", "istitle") for one in passing(kind, name).ranges]

@@ -88,8 +88,8 @@ def _parse_other_int(text: Text) -> int:
     if size <= 19 and not ~range_mask(at, _ZERO, _NINE) & low_bits(size) and _digits(at, size - 16) < 922:
         number = _digits(at, size - 16) * 10**16 + _digits(at + size - 16, 16)
         return choose(is_negative, -number, number)
-    number = ask(("int",), "builtins.int", text)
-    return number
+    asked: int = ask(("int",), "builtins.int", text)
+    return asked
 
 
 def parse_float(text: Text) -> float:
@@ -119,8 +119,8 @@ def _parse_other_float(text: Text) -> float:
         if load64(stopped) == start:
             _clear_error()
         raise ValueError
-    number = ask(("float",), "builtins.float", text)
-    return number
+    asked: float = ask(("float",), "builtins.float", text)
+    return asked
 
 
 def _check_convertible(value: Any) -> None:

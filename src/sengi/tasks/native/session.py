@@ -43,12 +43,17 @@ def text_roots(format: OutputFormat) -> dict[str, Any] | None:
     return {"separator": format.separator.encode("utf-8", "surrogateescape"), "multiline": format.multiline}
 
 
+def room_for(task_memory: int) -> int:
+    """What one record or group may write, and what it may build. One that needs more goes to CPython."""
+    return max(_LEAST_ROOM, task_memory // 4)
+
+
 class Session(Generic[S]):
     def __init__(self, entry: str, state: S, task_memory: int) -> None:
         self.state = state
         self.roots: dict[str, Any] = {}
         self._ledger = Ledger(state)
-        state.capacity = room = max(_LEAST_ROOM, task_memory // 4)
+        state.capacity = room = room_for(task_memory)
         state.enough = min(_BATCH, task_memory // 32)
         self._output, self._journal = memory.allocate(room), memory.allocate(room)
         state.output, state.journal = address_of(self._output), address_of(self._journal)
