@@ -73,12 +73,13 @@ def test_a_wide_shuffle(site):
 
 
 @on("ray", "spark")
-def test_a_task_that_always_crashes(site):
+def test_a_task_that_always_crashes(site, capsys):
     site.put({"a": "one line\n"})
     with pytest.raises(JobFailed, match="gave up on a task") as caught:
         site.run(mapper=lambda offset, line, context: os._exit(3))
     assert len(str(caught.value).splitlines()) == 2
     assert site.left_nothing()
+    assert capsys.readouterr().out == ""
 
 
 @on("ray", "spark")
@@ -86,6 +87,39 @@ def test_an_input_that_workers_cannot_read(site):
     os.mkfifo(site.folder / "in")
     with pytest.raises(JobFailed, match="is a pipe"):
         site.run(mapper=words, reducer=total)
+
+
+@on("ray")  # the executors of Spark's local-cluster are the driver's children, and see what it sees
+def test_files_that_only_the_driver_can_see(site):
+    save(
+        "steps.py", "def words(offset, line, context):\n    for word in line.split():\n        context.write(word, 1)\n"
+    )
+    save(
+        "job.py",
+        """
+        import steps
+        from sengi import Job, Tool
+
+        def total(key, values, context):
+            context.write(key, sum(values))
+
+        class Main(Tool):
+            def run(self, args):
+                Job(self.conf, input=args[0], output=args[1], mapper=steps.words, reducer=total).run()
+        """,
+    )
+
+    def run(source):
+        script = 'mount -t tmpfs none own && mv *.py own && "$@"; status=$?; mv own/*.py .; exit $status'
+        command = site.command("run", "own/job.py", "-Dsengi.compile=always", source, site.folder / "out")
+        return subprocess.run(
+            ["unshare", "--mount", "sh", "-c", script, "sh", *command], capture_output=True, text=True
+        )
+
+    os.mkdir("own")
+    site.put({"a": prose(100)})
+    assert "cannot see the input" in run("own/job.py").stderr
+    assert "Map records compiled=100" in succeeded(run(site.folder / "in")).stderr
 
 
 @on("ray", "spark")

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import logging
 import math
-import os
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pickle import PickleBuffer
@@ -17,18 +16,12 @@ from typing import Any
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.counters import Counters
-from sengi.engines import cluster, joining
+from sengi.engines import cluster, joining, ray_client
 from sengi.engines.cluster import ClusterEngine, Report
 from sengi.engines.parcels import Parcel
+from sengi.engines.ray_client import ray
 from sengi.engines.shipping import is_failure
-from sengi.errors import ConfigurationError, JobFailed, missing_extra
 from sengi.tasks.plan import MapTask, Plan
-
-os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # or `uv run` would upload the current folder
-try:
-    import ray
-except ImportError as error:
-    raise missing_extra("the ray engine", "Ray", "ray") from error
 
 log = logging.getLogger("sengi.engine")
 
@@ -44,7 +37,7 @@ Ref = Any
 class RayEngine(ClusterEngine):
     def run(self, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
         shipment = cluster.ship(plan)
-        _connect(self._conf)
+        ray_client.connect(self._conf)
         slots = int(ray.cluster_resources().get("CPU", 0))
         bundles = self.bundle(tasks, slots)
         lanes = cluster.lanes(plan.reducers, len(bundles), slots)
@@ -178,22 +171,3 @@ def _holds_error(ref: Ref) -> bool:
     except ray.exceptions.RayError:
         return True
     return False
-
-
-def _connect(conf: Configuration) -> None:
-    """The connection lasts as long as the process, so that later jobs find their workers started."""
-    if ray.is_initialized():
-        return
-    address = conf.get(properties.RAY_ADDRESS) or os.environ.get("RAY_ADDRESS")
-    if not address or address == "local":
-        raise ConfigurationError(
-            "the ray engine joins a cluster and never starts one; "
-            f"give its head's HOST:PORT, or auto, in RAY_ADDRESS or with -D {properties.RAY_ADDRESS}=..."
-        )
-    if address != "auto":
-        joining.check_reachable("Ray", address, f"RAY_ADDRESS or {properties.RAY_ADDRESS}")
-    try:
-        with joining.signals_kept():
-            ray.init(address=address, logging_level=logging.ERROR)
-    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        raise JobFailed(f"cannot join Ray at {address}: {error}") from error
