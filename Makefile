@@ -4,7 +4,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: run test lint benchmark clean
+CLUSTERS ?= s3 ray spark hadoop
+
+.PHONY: run test test-clusters lint benchmark clean
 
 run: $(VENV)/installed-core
 	$(BIN)/sengi run wordcount -D sengi.output.overwrite=true samples/ferry.txt build/counts
@@ -13,6 +15,10 @@ run: $(VENV)/installed-core
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+# Starts real servers, which need Linux, Java, Maven and micromamba. Choose some with `CLUSTERS="s3 ray"`.
+test-clusters: $(VENV)/installed-clusters
+	$(BIN)/python -m clusters $(CLUSTERS) -- python -m pytest -q -m cluster $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -31,6 +37,10 @@ $(BIN)/pip:
 
 $(VENV)/installed-core: pyproject.toml | $(BIN)/pip
 	$(INSTALL) .
+	@touch $@
+
+$(VENV)/installed-clusters: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[dev,hdfs,ray,s3,spark]'
 	@touch $@
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/pip

@@ -1,6 +1,7 @@
 """Fetch and start real servers, run a command beside them, and stop them.
 
 Everything runs in a network namespace that has only loopback, so nothing can be reached from outside or reach out.
+The exit status is the command's, or 77 if this machine cannot run the servers.
 """
 
 import argparse
@@ -16,11 +17,12 @@ from importlib import import_module
 from pathlib import Path
 
 from clusters import ENGINES, ROOTS
-from clusters._servers import ClusterError
+from clusters._servers import ClusterError, Unavailable
 
 HERE = Path(__file__).parent
 NAMES = [module.name for module in pkgutil.iter_modules([str(HERE)]) if "_" not in module.name]
 INSIDE = "SENGI_CLUSTERS_ISOLATED"
+UNAVAILABLE = 77
 
 
 def main() -> int:
@@ -40,24 +42,28 @@ def main() -> int:
     cache = args.cache.resolve()
     try:
         if INSIDE not in os.environ:
+            isolated = isolation()
             cache.mkdir(parents=True, exist_ok=True)
             for name in args.names:
                 import_module(f"clusters.{name}").fetch(cache)
-            start_again_isolated()
+            again = [*isolated, sys.executable, "-m", "clusters", *sys.argv[1:]]
+            os.execvpe(again[0], again, os.environ | {INSIDE: ""})
         return run(args.names, cache, command)
     except ClusterError as error:
         print(f"clusters: {error}", file=sys.stderr)
-        return 1
+        return UNAVAILABLE if isinstance(error, Unavailable) else 1
 
 
-def start_again_isolated() -> None:
+def isolation() -> list[str]:
+    """The words that run a command in a namespace with loopback alone."""
+    os.environ["PATH"] += f"{os.pathsep}/usr/sbin{os.pathsep}/sbin"
     if not shutil.which("unshare") or not shutil.which("ip"):
-        raise ClusterError("this needs Linux, with unshare from util-linux and ip from iproute2")
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    script = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    os.execvpe(
-        "unshare", [*unshare, *script, sys.executable, "-m", "clusters", *sys.argv[1:]], os.environ | {INSIDE: ""}
-    )
+        raise Unavailable("this needs Linux, with unshare from util-linux and ip from iproute2")
+    user = ["--map-root-user"] if os.geteuid() else []
+    words = ["unshare", "--net", *user, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if (trial := subprocess.run([*words, "true"], capture_output=True, text=True)).returncode:
+        raise Unavailable(f"the servers run only in a network namespace, which was refused: {trial.stderr.strip()}")
+    return words
 
 
 def run(names: list[str], cache: Path, command: list[str]) -> int:

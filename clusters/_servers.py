@@ -14,6 +14,10 @@ class ClusterError(Exception):
     """Shown as a message."""
 
 
+class Unavailable(ClusterError):
+    """This machine lacks something that cannot be fetched."""
+
+
 @contextmanager
 def server(
     command: Sequence[str | Path],

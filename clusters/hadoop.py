@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from clusters import ENGINES, ROOTS, hadoop_settings
-from clusters._servers import ClusterError, server
+from clusters._servers import ClusterError, Unavailable, server
 
 JARS = "hadoop-3.4.1"
 DRIVER_ONLY = "SENGI_TEST_DRIVER_ONLY"
@@ -48,7 +48,7 @@ def fetch(cache: Path) -> None:
     if (cache / JARS).exists():
         return
     if not shutil.which("mvn"):
-        raise ClusterError("fetching Hadoop needs Maven; on Debian, run: apt-get install maven")
+        raise Unavailable("fetching Hadoop needs Maven; on Debian, run: apt-get install maven")
     print("Fetching Hadoop and Tez", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         shutil.copy(Path(__file__).with_name("hadoop_pom.xml"), Path(scratch, "pom.xml"))
@@ -116,4 +116,4 @@ def java_home() -> Path:
         release = home / "release"
         if release.exists() and re.search(r'JAVA_VERSION="(11|17|21)\b', release.read_text()):
             return home
-    raise ClusterError("Hadoop 3.4 needs Java 11, 17 or 21; install one, or name it in JAVA_HOME")
+    raise Unavailable("Hadoop 3.4 needs Java 11, 17 or 21; install one, or name it in JAVA_HOME")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from clusters import ROOTS
-from clusters._servers import ClusterError, server
+from clusters._servers import ClusterError, Unavailable, server
 
 ADDRESS = "127.0.0.1:9400"
 BUCKET = "sengi"
@@ -19,7 +19,7 @@ def fetch(cache: Path) -> None:
     if program(cache).exists():
         return
     if not (installer := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")):
-        raise ClusterError("the S3 server comes from conda-forge; install micromamba, mamba or conda")
+        raise Unavailable("the S3 server comes from conda-forge; install micromamba, mamba or conda")
     source = ["--override-channels", "--channel", "conda-forge", "minio-server=2025.01"]
     if subprocess.run([installer, "create", "--quiet", "--yes", "--prefix", cache / "minio", *source]).returncode:
         raise ClusterError("could not install minio-server from conda-forge")

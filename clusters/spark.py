@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from clusters import ENGINES
-from clusters._servers import ClusterError
+from clusters._servers import ClusterError, Unavailable
 
 DEFAULTS = """\
 spark.driver.host 127.0.0.1
@@ -17,8 +17,10 @@ spark.ui.enabled false
 
 
 def fetch(cache: Path) -> None:
-    if not find_spec("pyspark") or not shutil.which("java"):
-        raise ClusterError("Spark needs Java 17 or later, and PySpark; run: pip install '.[spark]'")
+    if not find_spec("pyspark"):
+        raise ClusterError("PySpark is not installed; run: pip install '.[spark]'")
+    if not shutil.which("java"):
+        raise Unavailable("Spark needs Java 17 or later")
 
 
 @contextmanager
