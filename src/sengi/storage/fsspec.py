@@ -8,8 +8,9 @@ import json
 import os
 import posixpath
 import shutil
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from glob import has_magic
 from typing import Any, BinaryIO, cast
@@ -30,6 +31,8 @@ class FsspecFileSystem(RemoteFileSystem):
         self._system = _connect(root, conf)
         # Only the root goes through the implementation's URI parser, which may cut a path at # or ?.
         self._prefix = self._system._strip_protocol(root + "/x").removesuffix("x")
+        # A commit renames in several threads, which would garble the one connection of the likes of FTP.
+        self._turn = nullcontext() if self._system.async_impl else threading.Lock()
 
     def status(self, path: str) -> FileStatus | None:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -76,12 +79,15 @@ class FsspecFileSystem(RemoteFileSystem):
         self._call("rmdir", path)
 
     def rename(self, source: str, target: str) -> None:
-        if self.same(source, target):
-            return
+        if not self.same(source, target):
+            with self._turn:
+                self._rename(source, target)
+
+    def _rename(self, source: str, target: str) -> None:
         if self.existing(source).is_folder:
             self.make_folder(target)
             for child in self.children(source):
-                self.rename(child.path, self.join(target, child.name))
+                self._rename(child.path, self.join(target, child.name))
             with suppress(FileNotFoundError):
                 self.remove_empty_folder(source)
         elif has_magic(source) or has_magic(target):
