@@ -10,11 +10,14 @@ PADDING = 192
 _HUGE_PAGE = 2 << 20
 
 
-def allocate(size: int) -> mmap.mmap:
-    """Zeroed memory for `size` bytes and the padding. Pages cost nothing until they are touched."""
+def allocate(size: int, sparse: bool = False) -> mmap.mmap:
+    """Zeroed memory for `size` bytes and the padding. Pages cost nothing until they are touched.
+
+    They are huge pages unless the memory is `sparse`, which is to say that little of it is likely to be touched.
+    """
     if sys.platform == "win32":
         return mmap.mmap(-1, size + PADDING)
-    if size < _HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if sparse or size < _HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
         return mmap.mmap(-1, size + PADDING, mmap.MAP_PRIVATE)
     # Linux aligns a mapping for huge pages only if its length is a multiple of one.
     memory = mmap.mmap(-1, -(-(size + PADDING) // _HUGE_PAGE) * _HUGE_PAGE, mmap.MAP_PRIVATE)

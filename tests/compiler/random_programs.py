@@ -122,8 +122,8 @@ STATEMENTS = """
     while len(text) > 3:;    text = text[len(text) // 2 :];context.write(text, None)
     seen = dict();for item in {l}:;    seen[item] = seen.get(item, 0) + 1;for pair in seen.items():;    context.write(*pair)
     kept = [];for item in {l}:;    kept.append((len(item), item));kept.sort();context.write(word, kept[:2])
-    event = json.loads(line);context.write(event["a"], event.get("b"))
-    event = json.loads(line);context.write(word, ("a" in event, len(event), event["c"][0]))
+    if line[:1] == chr(123):;    event = json.loads(line);    context.write(event["a"], event.get("b"))
+    if line[:1] == chr(123):;    event = json.loads(line);    context.write(word, ("a" in event, len(event), event["c"][0]))
     if {b}:;    raise ValueError("refused")
     """
 REDUCERS = """

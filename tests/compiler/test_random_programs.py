@@ -93,7 +93,7 @@ def fenced(size, side):
 @pytest.mark.skipif(sys.platform != "linux", reason="forked workers inherit the fences")
 @pytest.mark.parametrize("side", ["start", "end"])
 def test_native_code_stays_inside_its_buffers(side, monkeypatch):
-    monkeypatch.setattr(memory, "allocate", lambda size: fenced(size, side))
+    monkeypatch.setattr(memory, "allocate", lambda size, **_: fenced(size, side))
     monkeypatch.setattr(lines, "CHUNK_SIZE", 32)
     monkeypatch.setattr(session, "room_for", lambda _: 700)
     shares = [compare(seed, **{WORKERS: 2}) for seed in range(FIRST_SEED, FIRST_SEED + PROGRAMS // 2)]
@@ -102,7 +102,7 @@ def test_native_code_stays_inside_its_buffers(side, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forked workers inherit the fences")
 def test_the_fences_catch_a_buffer_without_padding(monkeypatch):
-    monkeypatch.setattr(memory, "allocate", lambda size: fenced(max(1, size) - memory.PADDING * (size == 32), "end"))
+    monkeypatch.setattr(memory, "allocate", lambda size, **_: fenced(max(1, size) - memory.PADDING * (size == 32), "end"))
     monkeypatch.setattr(lines, "CHUNK_SIZE", 32)
     with pytest.raises(JobFailed, match="SIGSEGV"):
         run({"sengi.compile": "always", WORKERS: 2}, ["a b"], reducers=0)

@@ -16,7 +16,7 @@ from sengi.compiler.program import Blob
 Kind = tuple[Any, ...]
 
 OTHER = "other"
-ROOM_PER_BYTE, ROOM_PER_ITEM, ROOM_SPARE = 16, 512, 64
+ROOM_PER_BYTE, ROOM_PER_ITEM, ROOM_SPARE = 16, 512, 256
 
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _LONGEST_TUPLE, _MOST_LENGTHS, _DEEPEST = 24, 4, 3

@@ -23,8 +23,9 @@ _of_thread = threading.local()  # a program's variables are for one thread at a 
 class Function:
     def __init__(self, program: Program) -> None:
         self._loaded = llvm.Loaded(program.code, program.imports, ENTRY)
+        self.address = self._loaded.address
         calls_python = any(name.startswith("Py") for name in program.imports)
-        self._call = (ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE)(*_SIGNATURE)(self._loaded.address)
+        self._call = (ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE)(*_SIGNATURE)(self.address)
 
     def __call__(self, state: Layout) -> int:
         result: int = self._call(ctypes.addressof(state))

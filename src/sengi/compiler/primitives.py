@@ -156,6 +156,8 @@ prefetch: Callable[[int], None] = _instructions(
     "inttoptr i64 {0} to ptr",
     "call void @llvm.prefetch.p0(ptr {1}, i32 0, i32 3, i32 1)",
 )
+call_at: Callable[[int, int], int] = _instructions([int, int], int, "inttoptr i64 {0} to ptr", "call i64 {2}(i64 {1})")
+"""`call_at(entry, state)` calls another program."""
 move: Callable[[int, int, int], None] = _instructions(
     [int, int, int],
     None,
@@ -278,6 +280,26 @@ def copy_adding(code: Calls, target: Value, source: Value, low: Value, high: Val
     changed = vectors.emit(f"add {vectors.type} {data}, {vectors.repeat(amount)}")
     choice = f"<64 x i1> {vectors.within(data, low, high)}, {vectors.type} {changed}, {vectors.type} {data}"
     return vectors.store(target, vectors.emit(f"select {choice}"))
+
+
+@primitive
+def sort_bytes(code: Calls, target: Value, source: Value, count: Value) -> Value:
+    """Write the first `count` of 16 bytes in order, by a bitonic network."""
+    vectors = _Vectors(code, Known(16))
+    emit, kind = vectors.emit, vectors.type
+    places = ", ".join(f"i8 {lane}" for lane in range(16))
+    unused = emit(f"icmp sle {kind} {vectors.repeat(count)}, <{places}>")
+    data = emit(f"or {kind} {vectors.load(source)}, {emit(f'sext <16 x i1> {unused} to {kind}')}")
+    for flip in (1, 3, 1, 7, 2, 1, 15, 4, 2, 1):
+        partners = ", ".join(f"i32 {lane ^ flip}" for lane in range(16))
+        other = emit(f"shufflevector {kind} {data}, {kind} poison, <16 x i32> <{partners}>")
+        is_less = emit(f"icmp ult {kind} {data}, {other}")
+        low, high = (
+            emit(f"select <16 x i1> {is_less}, {kind} {a}, {kind} {b}") for a, b in ((data, other), (other, data))
+        )
+        chosen = ", ".join(f"i32 {lane + 16 * (lane > lane ^ flip)}" for lane in range(16))
+        data = emit(f"shufflevector {kind} {low}, {kind} {high}, <16 x i32> <{chosen}>")
+    return vectors.store(target, data)
 
 
 class Variable:

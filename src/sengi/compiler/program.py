@@ -46,7 +46,8 @@ class Program(NamedTuple):
 
     def changed_scalars(self, roots: Roots, seen: dict[str, Any]) -> list[str]:
         """The keys of the numbers and texts that are no longer what the code takes them for."""
-        broken = (guard.recipe.key for guard in self.guards if not guard.holds(roots, seen))
+        read = (guard for guard in self.guards if guard.recipe.function)  # a root chooses between programs
+        broken = (guard.recipe.key for guard in read if not guard.holds(roots, seen))
         return [key for key in broken if fits_slot(seen.get(key))]
 
 

@@ -57,13 +57,14 @@ class Collector(ABC):
 
     def flush(self) -> None:
         """Take in the pairs that `write` has batched."""
-        with self._fault:
-            if batch := self._batch:
+        self._fault.check()
+        if batch := self._batch:
+            with self._fault:
                 size = self._absorb(batch)
-                self.records += len(batch) // 2
-                # Batches start small, since their values may be huge.
-                self._batch_limit = max(2, min(self._batch_limit * 4, len(batch) * _BATCH_BYTES // size))
-                batch.clear()
+            self.records += len(batch) // 2
+            # Batches start small, since their values may be huge.
+            self._batch_limit = max(2, min(self._batch_limit * 4, len(batch) * _BATCH_BYTES // size))
+            batch.clear()
 
     def hold(self) -> None:
         """Keep what `write` is given from now on in the batch, from which `release` can still drop it."""

@@ -14,6 +14,7 @@ from sengi.compiler.front.flow import Consumer, Frame, is_native
 from sengi.compiler.front.routines import Routines
 from sengi.compiler.guards import MISSING, call_method, default_of, global_of
 from sengi.compiler.kinds import Kind
+from sengi.compiler.layouts import Layout
 from sengi.compiler.primitives import FUNCTIONS, METHODS, OBJECTS, Primitive, Record
 from sengi.compiler.purity import is_pure, is_pure_attribute, qualified_name
 from sengi.compiler.source import FunctionTree, tree_of
@@ -184,6 +185,8 @@ class Calls(Routines):
         if isinstance(function, type) and issubclass(function, Record):
             assert len(args) == len(function.fields), function
             return Composite(function, args)
+        if self.frame.is_native and isinstance(function, type) and issubclass(function, Layout):
+            return Composite(function, args)  # the words at an address
         if is_native(function):
             return self._call_library(callee, args, keywords)
         if result := self.special(function, args):

@@ -6,22 +6,19 @@ from sengi.compiler.primitives import (
     Bail,
     ItemShape,
     choose,
-    count_ones,
     item_size,
-    load8,
     load_item,
     method,
     move,
-    range_mask,
     replaces,
     routine,
     smaller,
-    store8,
+    sort_bytes,
     store_item,
 )
 from sengi.compiler.runtime.collections import in_any_order
 from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
-from sengi.compiler.runtime.memory import allocate, low_bits
+from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
 from sengi.compiler.runtime.text import Text, is_str
 
@@ -33,7 +30,7 @@ _BY_INSERTION = 8
 @replaces("builtins.sorted")
 def sorted_list(source: Any, /, *, key: Any = None, reverse: int = 0) -> Any:
     if is_str(source) and key is None and not reverse:
-        is_short = source.narrow and source.size <= 64
+        is_short = source.narrow and source.size <= 16
         return Characters(_sorted_bytes(source) if is_short else _sorted_characters(source))
     items = list_of(in_any_order(source) if key is None else source)
     sort(items, key=key, reverse=reverse)
@@ -41,13 +38,8 @@ def sorted_list(source: Any, /, *, key: Any = None, reverse: int = 0) -> Any:
 
 
 def _sorted_bytes(text: Text) -> Text:
-    """Each byte goes behind those that are smaller, and those that are equal and came before."""
-    start, place = allocate(text.size), 0
-    while place < text.size:
-        byte = load8(text.address + place)
-        ahead = ~range_mask(text.address, byte, 255) | range_mask(text.address, byte, byte) & low_bits(place)
-        store8(start + count_ones(ahead & low_bits(text.size)), byte)
-        place += 1
+    start = allocate(text.size)
+    sort_bytes(start, text.address, text.size)
     return Text(start, text.size, True)
 
 

@@ -84,7 +84,7 @@ class Dict(Record):
         admit(self.key_shape, key)
         admit(self.value_shape, value)
         if len(self) == load64(self.header + _CAPACITY):
-            _grow(self.header, self.entry_size())
+            _grow(self.header, self.entry_size(), 256 if self.key_shape.is_outside else 16)
         entry, cell = self.search(key, hashed)
         if not entry:
             entry = self.entry(len(self))
@@ -111,9 +111,10 @@ class Set(Dict):
 
 
 @routine
-def _grow(header: int, entry_size: int) -> None:
+def _grow(header: int, entry_size: int, least: int) -> None:
+    """A table from outside is built once and searched often, so it starts large: collisions are hard to predict."""
     count = load64(header + _COUNT)
-    capacity = larger(count * (4 if count < 1024 else 2), 16)
+    capacity = larger(count * (4 if count < 1024 else 2), least)
     entries, index, mask = allocate(capacity * entry_size), allocate(capacity * 16), capacity * 4 - 1
     move(entries, load64(header + _ENTRIES), count * entry_size)
     clear(index, capacity * 16)

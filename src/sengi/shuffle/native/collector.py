@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import marshal
 import struct
 from collections.abc import Iterable
@@ -31,6 +32,15 @@ class NativeCollector(Collector):
         self._staging = memory.allocate(0)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
         self._keys_before_task = self._stored_before_task = 0
+
+    @property
+    def table_address(self) -> int:
+        """For native code that offers its pairs to the table itself. It adds those that are taken to `records`."""
+        return ctypes.addressof(self._table.state)
+
+    @property
+    def wants_small_pairs(self) -> bool:
+        return self._table.wants_small_pairs
 
     def take_staged(self, address: int, size: int, pairs: int) -> None:
         """Take in what native code wrote. Whatever `write` was given before that must have been flushed."""

@@ -36,9 +36,9 @@ class Spiller:
         for name, size in sizes.items():
             self._provide(name, size * state.count)
         self._provide("values", state.values_size)
-        self._provide("block", 2 * (BLOCK_SIZE + table.largest_batch) + _PER_TERM * len(table.fold.terms))
+        self._provide("block", 2 * (BLOCK_SIZE + state.largest_batch) + _PER_TERM * len(table.fold.terms))
         state.wanted = wanted
-        state.item_count = table.kernel("spilling:gather")()
+        state.item_count = table.kernel("spilling:gather")(state)
         if not state.item_count:
             return {}
         self._run("sort")
@@ -47,7 +47,7 @@ class Spiller:
         with new_run(self._scratch, bool(table.fold.terms)) as writer:
             for partition, state.items_end in enumerate(ends):
                 while state.item < state.items_end:
-                    writer.add(partition, block[: fill()])
+                    writer.add(partition, block[: fill(state)])
         return writer.run
 
     def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:

@@ -7,12 +7,17 @@ from sengi.compiler.layouts import Layout
 PAIR_HEADER = 8
 FRAGMENT_HEADER = 12
 
+# While integers are folded, a small key and value may be staged in the header alone: `SMALL` and a code, then the value.
+# The code is 16 bits of the key under its kind: the size of a `str`, or `SMALL_INT`.
+SMALL, SMALL_INT, SMALL_CODES, SMALL_KEY_SIZE = 1 << 31, 3, 1 << 18, 3
+
 # An entry of the table. A longer key is replaced by its hash and its address.
 INLINE_KEY = 16
 KEY_SIZE, LABEL, WORDS = 16, 20, 24
 """When folding, the label is the last task that wrote the key, and the words are the partial results. Otherwise the
-label numbers the key, the first word has the count and the size of its values, and a second may number its last."""
+label numbers the key, and one word has the count and the size of its values."""
 
+RECENT_PAIRS, RECENT_PAIR_SIZE = 1 << 18, 64
 LOG_HEADER = 8  # a key's number and a value's size
 ITEM_SIZE = 16  # what is sorted: a word of the key, and its entry
 
@@ -20,8 +25,8 @@ EVERY_KEY, OF_THIS_TASK, OF_EARLIER_TASKS = range(3)
 UNKNOWN_PARTITION = 0xFFFFFFFF
 
 
-def entry_size(terms: int, drops_repeats: bool) -> int:
-    return WORDS + 8 * (terms or 1 + drops_repeats)
+def entry_size(terms: int) -> int:
+    return WORDS + 8 * (terms or 1)
 
 
 class Transcoding(Layout):
@@ -44,10 +49,19 @@ class Table(Layout):
     log: int
     log_end: int
     values_size: int
-    last_value: int
-    value_number: int
+    recent_pairs: int
     pairs: int
     pairs_end: int
+    small_entries: int
+    """The entry of each small key's code, or 0."""
+    small_keys: int
+    largest_batch: int
+    has_failed: int
+    absorb: int
+    """The entry point that takes in `pairs`."""
+    most_keys: int
+    allowance: int
+    """How many bytes of pairs native code may pass in, up to `most_keys`, before CPython must look to the memory."""
     old_entries: int
     old_capacity: int
 

@@ -4,41 +4,45 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Callable
 from mmap import mmap
 
 from sengi import memory
 from sengi.compiler.folds import Fold
 from sengi.compiler.layouts import address_of
-from sengi.compiler.loader import kernel
-from sengi.shuffle.native.states import ITEM_SIZE, Spilling, entry_size
+from sengi.compiler.loader import Function, kernel
+from sengi.shuffle.native.states import ITEM_SIZE, RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CODES, Spilling, entry_size
 
 _SMALLEST = 1 << 10  # entries
-_SPARSE_UP_TO = 1 << 24  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
+_SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
 _TO_SORT = 2 * ITEM_SIZE + 8  # bytes for each key
+_GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
 
 
 class Table:
     def __init__(self, fold: Fold, budget: int) -> None:
         self.fold = fold
         self.state = Spilling(seed=int.from_bytes(os.urandom(8), signed=True), task=1)
-        self.largest_batch = 0
         self._budget = budget
-        self._entry_size = entry_size(len(fold.terms), fold.drops_repeats)
+        self._entry_size = entry_size(len(fold.terms))
         self._absorb = self.kernel("grouping:absorb")
+        self.state.absorb = self._absorb.address
         self._room = 0
+        self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * fold.drops_repeats)
+        self.state.recent_pairs = address_of(self._recent_pairs)
         self._new_entries(_SMALLEST)
 
-    def kernel(self, name: str) -> Callable[[], int]:
+    def kernel(self, name: str) -> Function:
         """A function of the table's state, compiled for its fold."""
-        return kernel(f"sengi.shuffle.native.kernels.{name}", **self.fold._asdict()).bound(self.state)
+        return kernel(f"sengi.shuffle.native.kernels.{name}", **self.fold._asdict())
 
     def has_room(self, keys: int, size: int) -> bool:
         """Whether it would stay within its budget with so many more keys, and staged pairs of this size."""
-        state = self.state
-        count, stored = state.count + keys, self.stored + size
-        needed = self._capacity_for(count) * self._entry_size + count * _TO_SORT + stored + state.values_size + size
-        return needed <= self._budget and stored <= self._room
+        return self._spare(keys) >= 2 * size and self.stored + size <= self._room
+
+    @property
+    def wants_small_pairs(self) -> bool:
+        """Where sizes are mixed, choosing between the two forms would cost more than the small one saves."""
+        return bool(self.fold.terms) and not self.fold.width and 2 * self.state.small_keys > self.state.count
 
     @property
     def stored(self) -> int:
@@ -57,27 +61,41 @@ class Table:
             old, state.old_entries, state.old_capacity = self._entries, state.entries, state.capacity
             self._new_entries(capacity)
             if state.count:
-                self.kernel("grouping:rehash")()
+                self.kernel("grouping:rehash")(state)
             old.close()
-        self.largest_batch = max(self.largest_batch, size)
         state.pairs, state.pairs_end = address, address + size
-        return bool(self._absorb())
+        is_taken = bool(self._absorb(state))
+        state.allowance = min(self._spare(0), self._room - self.stored) // _GROWTH_PER_BYTE
+        return is_taken
 
     def empty(self) -> None:
         state = self.state
         ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
+        self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
-        state.count = state.values_size = state.last_value = state.task_keys = self.largest_batch = 0
+        state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = 0
+
+    def _spare(self, keys: int) -> int:
+        count = self.state.count + keys
+        used = self._capacity_for(count) * self._entry_size + count * _TO_SORT + self.stored + self.state.values_size
+        return self._budget - used
 
     def _capacity_for(self, count: int) -> int:
         capacity = self.state.capacity
-        while True:
-            size = capacity * self._entry_size
-            is_last = 3 * size > self._budget
-            if count <= capacity * (0.8 if is_last else 0.25 if size < _SPARSE_UP_TO else 0.5):
-                return capacity
+        while count > self._most_keys(capacity):
             capacity *= 2
+        return capacity
+
+    def _most_keys(self, capacity: int) -> int:
+        size = capacity * self._entry_size
+        return int(capacity * (0.8 if 3 * size > self._budget else 0.25 if size < _SPARSE_UP_TO else 0.5))
 
     def _new_entries(self, capacity: int) -> None:
+        state = self.state
         self._entries: mmap = memory.allocate(capacity * self._entry_size)
-        self.state.entries, self.state.capacity = address_of(self._entries), capacity
+        state.entries, state.capacity, state.most_keys = address_of(self._entries), capacity, self._most_keys(capacity)
+        self._forget_small_entries()
+
+    def _forget_small_entries(self) -> None:
+        self._small_entries = memory.allocate(8 * SMALL_CODES, sparse=True)
+        self.state.small_entries = address_of(self._small_entries)

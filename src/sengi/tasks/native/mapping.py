@@ -12,7 +12,7 @@ from sengi.formats.lines import Chunk
 from sengi.formats.text import TextInput
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.native.session import Session
-from sengi.tasks.native.states import ASCII_ONLY, BAILED, BINARY, UTF8, Indexing, Lines
+from sengi.tasks.native.states import ASCII, BAILED, BINARY, UTF8, Indexing, Lines
 
 ENTRY = "sengi.tasks.native.kernels.mapping:map_lines"
 
@@ -22,14 +22,16 @@ def line_roots(format: InputFormat) -> dict[str, Any] | None:
     is_lines = all(getattr(type(format), name, None) is getattr(TextInput, name) for name in ("records", "records_in"))
     if not is_lines or not isinstance(format, TextInput) or format.cutter.delimiter:
         return None
-    lines = BINARY if format.binary else UTF8 if format.encoding == "utf-8" else ASCII_ONLY
-    return {"parse": format.parse, "lines": lines, "keeps_key": False}
+    return {"parse": format.parse, "keeps_key": False}
 
 
 class MapSession(Session[Lines]):
     def __init__(self, task_memory: int) -> None:
         super().__init__(ENTRY, Lines(), task_memory)
         self._index = memory.allocate(0)
+        self._found = Indexing()
+        self._find_lines = kernel("sengi.tasks.native.kernels.lines:index_lines").bound(self._found)
+        self._has_seen_wide_text = False
 
     def map(self, mapping: Mapping, format: TextInput) -> None:
         with mapping.reading():
@@ -44,18 +46,15 @@ class MapSession(Session[Lines]):
             mapping.interpret(format.records_in(mapping.split, chunk._replace(start=start, end=end)))
             return mapping.interpreted - before
 
+        self._index_lines(format, chunk, base)
         if is_first and not self.is_ready():  # a header may be what the mapper is waiting for
             header_end = chunk.buffer.find(b"\n", chunk.start, chunk.end) + 1 or chunk.end
             self.note_interpreted(interpret(chunk.start, header_end))
-            chunk = chunk._replace(start=header_end)
-        state.at, state.end, is_indexed = base + chunk.start, base + chunk.end, False
+            self._index_lines(format, chunk._replace(start=header_end), base)
         while state.at < state.end:
             if not self.is_ready():
                 self.note_interpreted(interpret(state.at - base, chunk.end))
                 return
-            if not is_indexed:
-                self._index_lines(chunk, base)
-                is_indexed = True
             status = self.run()
             mapping.compiled += state.records
             if status == BAILED:
@@ -63,11 +62,20 @@ class MapSession(Session[Lines]):
                 state.at = state.following
                 self.note_bail()
 
-    def _index_lines(self, chunk: Chunk, base: int) -> None:
-        state = self.state
+    def _index_lines(self, format: TextInput, chunk: Chunk, base: int) -> None:
+        state, found = self.state, self._found
         if len(self._index) < 4 * len(chunk.buffer):
             self._index = memory.allocate(4 * len(chunk.buffer))
-        found = Indexing(base, state.at, state.end, address_of(self._index))
-        kernel("sengi.tasks.native.kernels.lines:index_lines")(found)
-        state.base, state.offset, state.line_end = base, chunk.offset, found.index
+            found.index = address_of(self._index)
+        state.base = found.base = base
+        state.at = found.start = base + chunk.start
+        state.end = found.end = base + chunk.end
+        self._find_lines()
+        state.offset, state.line_end = chunk.offset, found.index
         state.is_ascii, state.is_valid = found.is_ascii, found.is_valid
+        # Code for ASCII alone is quicker to compile and to run.
+        self._has_seen_wide_text |= not found.is_ascii
+        lines = BINARY if format.binary else UTF8 if self._has_seen_wide_text and format.encoding == "utf-8" else ASCII
+        if self.roots.get("lines") != lines:
+            self.roots["lines"] = lines
+            self.invalidate()

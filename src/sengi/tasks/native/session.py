@@ -20,7 +20,7 @@ from sengi.tasks.steps import RunningStep
 
 S = TypeVar("S", bound=Step)
 
-_BATCH = 1 << 18  # bytes of output, which stay in the processor's cache until they are drained
+_SHUFFLE_BATCH, _TEXT_BATCH = 1 << 13, 1 << 18  # bytes; the first stays in the fastest cache
 _LEAST_ROOM = 1 << 20
 
 # Credit is counted in records that CPython would have run. Native code earns it, and each return to CPython costs.
@@ -54,7 +54,6 @@ class Session(Generic[S]):
         self.roots: dict[str, Any] = {}
         self._ledger = Ledger(state)
         state.capacity = room = room_for(task_memory)
-        state.enough = min(_BATCH, task_memory // 32)
         self._output, self._journal = memory.allocate(room), memory.allocate(room)
         state.output, state.journal = address_of(self._output), address_of(self._journal)
         callouts: dict[str, Any] = {
@@ -67,6 +66,7 @@ class Session(Generic[S]):
 
     def begin(self, step: RunningStep, sink: Sink, roots: dict[str, Any]) -> None:
         self._step, self._sink, self._write = step, sink, step.context.write
+        self.state.enough = _SHUFFLE_BATCH if isinstance(sink, NativeCollector) else _TEXT_BATCH
         self._ledger.begin_task()
         self._is_harmless: bool | None = None
         self.roots = {"call": step.call, "context": step.context, "ledger": self._ledger, **roots}
@@ -92,8 +92,10 @@ class Session(Generic[S]):
     def run(self) -> int:
         """Call the entry point, and pass on what its whole records wrote and counted."""
         state, sink = self.state, self._sink
-        state.output_size = state.pairs = 0
+        if isinstance(sink, NativeCollector):
+            state.table, state.wants_small_pairs = sink.table_address, sink.wants_small_pairs
         status = self.runner.run()
+        sink.records += state.passed_on
         if state.pairs and isinstance(sink, NativeCollector):
             sink.take_staged(state.output, state.output_size, state.pairs)
         elif state.pairs and isinstance(sink, Part):
@@ -101,7 +103,7 @@ class Session(Generic[S]):
             sink.records += state.pairs
         if state.touched_count:
             self._ledger.settle(self._step.context)
-        self._earn(state.records + state.pairs - _CALLOUT_COST * state.asked)
+        self._earn(state.records + state.passed_on + state.pairs - _CALLOUT_COST * state.asked)
         return status
 
     def note_bail(self, work: int = 1) -> None:

@@ -8,7 +8,7 @@ from sengi.compiler.state import RunState
 DONE, FULL, BAILED = range(3)
 """Why an entry point returned."""
 
-BINARY, UTF8, ASCII_ONLY = "binary", "utf-8", "ascii"
+BINARY, UTF8, ASCII = "binary", "utf-8", "ascii"
 """Which lines native code can take as they are."""
 
 
@@ -16,7 +16,12 @@ class Step(RunState):
     output: int
     output_size: int
     enough: int
-    """It returns after the record that brings the output to this size."""
+    """The output is passed on after the record that brings it to this size."""
+    table: int
+    """The collector's, if the output is for the shuffle."""
+    wants_small_pairs: int
+    passed_on: int
+    """The pairs that the table has taken in this call. `pairs` are those still in the output."""
     capacity: int
     pairs: int
     journal: int

@@ -9,6 +9,7 @@ from sengi.compiler.primitives import (
     choose,
     leading_zeros,
     load8,
+    load16,
     load32,
     load64,
     refuse,
@@ -20,9 +21,9 @@ from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import copy
 from sengi.compiler.runtime.serial import need, skip_value
-from sengi.compiler.runtime.text import Bytes, Text, find_member
+from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
 from sengi.shuffle.keys import BYTES, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO
-from sengi.shuffle.native.states import PAIR_HEADER, Transcoding
+from sengi.shuffle.native.states import PAIR_HEADER, SMALL, SMALL_INT, Transcoding
 
 IS_NATIVE = True
 
@@ -51,6 +52,23 @@ def put_key(at: int, key: Any, limit: int, is_inner: bool = False) -> int:
     for item in () if key is None else key:
         at = put_key(at, item, limit, True)
     return at if key is None else _closed(at, is_inner)
+
+
+def small_pair(key: Any, value: Any) -> int:
+    """The one word that stages them, or 0."""
+    if type(value) is not int or not below(value + (1 << 31), 1 << 32):
+        return 0
+    if is_str(key) and key.size < SMALL_INT:
+        return value << 32 | SMALL | key.size << 16 | load16(key.address) & ~(-1 << 8 * key.size)
+    return value << 32 | SMALL | SMALL_INT << 16 | key if type(key) is int and below(key, 1 << 16) else 0
+
+
+def put_small_key(at: int, code: int) -> int:
+    """Returns the address after it."""
+    if code >> 16 == SMALL_INT:
+        return _put_number(at, code & 0xFFFF)
+    store64(at, (code & 0xFFFF) << 8 | STR)
+    return at + 1 + (code >> 16)
 
 
 def _closed(at: int, is_inner: bool) -> int:

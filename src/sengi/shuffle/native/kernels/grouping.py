@@ -9,11 +9,14 @@ from typing import Any
 from sengi.compiler.folds import STARTS
 from sengi.compiler.primitives import (
     Bail,
+    call_at,
     choose,
+    cold,
     larger,
     load8,
     load32,
     load64,
+    load_signed32,
     move,
     prefetch,
     root,
@@ -27,7 +30,19 @@ from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.memory import copy, first_bytes, hash_bytes, mix, same_bytes
 from sengi.compiler.runtime.serial import read_int, skip_value
 from sengi.shuffle.native import states
-from sengi.shuffle.native.states import INLINE_KEY, KEY_SIZE, LABEL, LOG_HEADER, PAIR_HEADER, WORDS, Table
+from sengi.shuffle.native.kernels.encoding import put_small_key
+from sengi.shuffle.native.kernels.repeats import without_repeats
+from sengi.shuffle.native.states import (
+    INLINE_KEY,
+    KEY_SIZE,
+    LABEL,
+    LOG_HEADER,
+    PAIR_HEADER,
+    SMALL,
+    SMALL_KEY_SIZE,
+    WORDS,
+    Table,
+)
 
 IS_NATIVE = True
 
@@ -35,7 +50,7 @@ _AHEAD = 64  # pairs whose entries are fetched before the first is looked at
 
 
 def entry_size() -> int:
-    return states.entry_size(len(root("terms")), bool(root("drops_repeats")))
+    return states.entry_size(len(root("terms")))
 
 
 def filled_entries(start: int, capacity: int) -> Iterator[int]:
@@ -49,21 +64,40 @@ def filled_entries(start: int, capacity: int) -> Iterator[int]:
 def absorb(table: Table) -> int:
     """Returns 0 if a value cannot be folded. The caller has made room for every key to be new."""
     at, ready = table.pairs, stack_space(32 * _AHEAD)
+    if root("drops_repeats"):
+        table.pairs_end = without_repeats(at, table.pairs_end, table.recent_pairs, table.seed)
+    table.largest_batch = larger(table.largest_batch, table.pairs_end - at)
     try:
         while at < table.pairs_end:
             last = ready
             while at < table.pairs_end and last < ready + 32 * _AHEAD:
+                if root("terms") and not root("width") and load32(at) >= SMALL:
+                    at = _fold_small_pairs(table, at)
+                    continue
                 _look_ahead(table, at, last)
                 at, last = at + PAIR_HEADER + load32(at) + load32(at + 4), last + 32
             note = ready
             while note < last:
                 pair = load64(note + 24)
                 entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
-                (_fold if root("terms") else _log)(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
+                if root("terms"):
+                    _note_task(table, entry)
+                    _fold(entry, _numbers_in(pair + PAIR_HEADER + load32(pair)))
+                else:
+                    _log(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
                 note += 32
     except Bail:
-        return 0
-    return 1
+        table.has_failed = 1
+    return 1 - table.has_failed
+
+
+def offer(address: int, pairs: int, size: int, count: int) -> bool:
+    """How another program passes staged pairs to the table at `address`. If this fails, CPython must pass them."""
+    table = Table(address)
+    if size > table.allowance or table.count + count > table.most_keys:
+        return False
+    table.pairs, table.pairs_end, table.allowance = pairs, pairs + size, table.allowance - size
+    return call_at(table.absorb, address) != 0
 
 
 def _look_ahead(table: Table, pair: int, note: int) -> None:
@@ -105,15 +139,40 @@ def _entry_for(table: Table, pair: int, first: int, second: int, entry: int) -> 
     store64(entry + 8, second)
     store64(entry + KEY_SIZE, size if root("terms") else table.count << 32 | size)
     table.count += 1
+    table.small_keys += choose(size <= SMALL_KEY_SIZE, 1, 0)
     for number in range(len(root("terms"))):
         store64(entry + WORDS + 8 * number, STARTS[root("terms")[number][0]])
     return entry
 
 
-def _fold(table: Table, entry: int, value: int, size: int) -> None:
+def _fold_small_pairs(table: Table, at: int) -> int:
+    end, known, task = table.pairs_end, table.small_entries, table.task
+    while at < end and load32(at) >= SMALL:
+        entry = load64(known + 8 * (load32(at) - SMALL))
+        if not entry or load32(entry + LABEL) != task:
+            entry = _small_entry(table, load32(at) - SMALL)
+        _fold(entry, (load_signed32(at + 4),))
+        at += PAIR_HEADER
+    return at
+
+
+@cold
+def _small_entry(table: Table, code: int) -> int:
+    pair, note = stack_space(128), stack_space(32)
+    store32(pair, put_small_key(pair + PAIR_HEADER, code) - pair - PAIR_HEADER)
+    _look_ahead(table, pair, note)
+    entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
+    _note_task(table, entry)
+    store64(table.small_entries + 8 * code, entry)
+    return entry
+
+
+def _note_task(table: Table, entry: int) -> None:
     table.task_keys += choose(load32(entry + LABEL) != table.task, 1, 0)
     store32(entry + LABEL, table.task)
-    numbers = _numbers_in(value)
+
+
+def _fold(entry: int, numbers: tuple[Any, ...]) -> None:
     for number in range(len(root("terms"))):
         operation, field = root("terms")[number]
         word = entry + WORDS + 8 * number
@@ -147,23 +206,11 @@ def _combined(operation: str, partial: int, number: int) -> int:
 
 
 def _log(table: Table, entry: int, value: int, size: int) -> None:
-    if root("drops_repeats"):
-        last = table.last_value
-        if not last or load32(last + 4) != size or not same_bytes(last + LOG_HEADER, value, size):
-            table.value_number += 1
-        elif load64(entry + WORDS + 8) == table.value_number and _equals_itself(load8(value)):
-            return
-        store64(entry + WORDS + 8, table.value_number)
-        table.last_value = table.log_end
     store64(entry + WORDS, load64(entry + WORDS) + (size << 32 | 1))
     store64(table.log_end, size << 32 | load32(entry + LABEL))
     copy(table.log_end + LOG_HEADER, value, size)
     table.log_end += LOG_HEADER + size
     table.values_size += size
-
-
-def _equals_itself(tag: int) -> bool:
-    return (tag == serial.STR) | (tag == serial.INT) | (tag == serial.BYTES)
 
 
 def rehash(table: Table) -> int:

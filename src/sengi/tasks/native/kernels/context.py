@@ -25,6 +25,7 @@ from sengi.compiler.primitives import (
     put,
     refuse,
     root,
+    routine,
     store8,
     store32,
     store64,
@@ -36,7 +37,8 @@ from sengi.compiler.runtime.formatting import text_of
 from sengi.compiler.runtime.memory import copy, same_bytes
 from sengi.compiler.runtime.serial import need, put_value
 from sengi.compiler.runtime.text import Text, find_member, has_surrogate, is_bytes
-from sengi.shuffle.native.kernels.encoding import finish_pair, put_key
+from sengi.shuffle.native.kernels.encoding import finish_pair, put_key, small_pair
+from sengi.shuffle.native.kernels.grouping import offer
 from sengi.shuffle.native.states import PAIR_HEADER
 from sengi.tasks.native.states import Step
 
@@ -47,6 +49,7 @@ KEY, KEY_SIZE = Variable("key"), Variable("key size")
 
 _OUTPUT, _OUTPUT_END, _PAIRS = Variable("output"), Variable("output end"), Variable("pairs")
 _JOURNAL, _JOURNAL_END = Variable("journal"), Variable("journal end")
+_WANTS_SMALL = Variable("wants small pairs")
 _LINE_BREAKS = of_characters("\r\n")
 
 
@@ -60,26 +63,50 @@ class Mark(Record):
 
 def begin(state: Step) -> Mark:
     enter(state)
-    put(_OUTPUT, state.output + state.output_size)
     put(_OUTPUT_END, state.output + state.capacity)
-    put(_PAIRS, state.pairs)
-    put(_JOURNAL, state.journal)
     put(_JOURNAL_END, state.journal + state.capacity)
-    return now()
+    put(_WANTS_SMALL, state.wants_small_pairs)
+    state.passed_on = 0
+    return _go_back(Mark(state.output, 0, state.journal))
 
 
 def now() -> Mark:
     return Mark(get(_OUTPUT), get(_PAIRS), get(_JOURNAL))
 
 
-def is_full(state: Step, reached: Mark) -> bool:
-    return reached.output - state.output + reached.journal - state.journal >= state.enough
+def _go_back(mark: Mark) -> Mark:
+    put(_OUTPUT, mark.output)
+    put(_PAIRS, mark.pairs)
+    put(_JOURNAL, mark.journal)
+    return mark
+
+
+def needs_cpython(state: Step) -> bool:
+    """Called after each whole record: pass its writes and counts on if there are enough, and if that can be done."""
+    return get(_OUTPUT) - state.output + get(_JOURNAL) - state.journal >= state.enough and not _pass_on(state)
+
+
+@routine
+def _pass_on(state: Step) -> bool:
+    output, pairs = get(_OUTPUT), get(_PAIRS)
+    _count(state, get(_JOURNAL))
+    if root("separator") is None and offer(state.table, state.output, output - state.output, pairs):
+        state.passed_on += pairs
+        output, pairs = state.output, 0
+    _go_back(Mark(output, pairs, state.journal))
+    return output - state.output < state.enough // 2
 
 
 def finish(state: Step, reached: Mark) -> None:
-    state.output_size, state.pairs = reached.output - state.output, reached.pairs
+    _go_back(reached)
+    _pass_on(state)
+    state.output_size, state.pairs = get(_OUTPUT) - state.output, get(_PAIRS)
+    leave(state)
+
+
+def _count(state: Step, end: int) -> None:
     entry = state.journal
-    while entry < reached.journal:
+    while entry < end:
         total = state.totals + 16 * load32(entry)
         if not load64(total + 8):
             store64(total + 8, 1)
@@ -87,7 +114,6 @@ def finish(state: Step, reached: Mark) -> None:
             state.touched_count += 1
         store64(total, load64(total) + load_signed32(entry + 4))
         entry += 8
-    leave(state)
 
 
 def emit(result: Any) -> None:
@@ -125,6 +151,10 @@ def write(key: object, value: object) -> None:
 
 def _stage_pair(start: int, key: object, value: object) -> int:
     limit = get(_OUTPUT_END)
+    if get(_WANTS_SMALL) and (word := small_pair(key, value)):
+        need(start, 0, limit)
+        store64(start, word)
+        return start + PAIR_HEADER
     try:
         value_at = put_key(start + PAIR_HEADER, key, limit)
     except NotImplementedError:

@@ -6,7 +6,7 @@ from sengi.compiler.build import FINISHED
 from sengi.compiler.primitives import choose, load16, load32, mark, root
 from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.text import Bytes, Text, is_ascii, is_utf8
-from sengi.tasks.native.kernels.context import begin, emit, finish, is_full, now
+from sengi.tasks.native.kernels.context import begin, emit, finish, needs_cpython, now
 from sengi.tasks.native.states import BAILED, BINARY, DONE, FULL, UTF8, Lines
 
 IS_NATIVE = True
@@ -16,7 +16,7 @@ _CRLF = 0x0A0D
 
 def map_lines(state: Lines) -> int:
     reached, at, line_end, records, status = begin(state), state.at, state.line_end, 0, DONE
-    while at < state.end:
+    while at < state.end and status == DONE:
         end = state.base + load32(line_end)
         following, line_end = end + choose(load16(end) == _CRLF, 2, 1), line_end + 4
         empty_arena(state)
@@ -25,10 +25,8 @@ def map_lines(state: Lines) -> int:
         except BaseException:
             state.following, status = following, BAILED
             break
+        status = FULL if needs_cpython(state) else DONE
         reached, at = now(), following
-        if is_full(state, reached):
-            status = FULL
-            break
     state.at, state.line_end, state.records = at, line_end, records
     finish(state, reached)
     return status
@@ -40,7 +38,7 @@ def _line(state: Lines, start: int, end: int) -> Text:
     narrow = bool(state.is_ascii) or is_ascii(start, end)
     if not narrow and not (root("lines") == UTF8 and (state.is_valid or is_utf8(start, end))):
         raise UnicodeError
-    return Text(start, end - start, narrow)
+    return Text(start, end - start, narrow if root("lines") == UTF8 else True)
 
 
 def _map_record(record: Any) -> int:

@@ -11,7 +11,7 @@ from sengi.compiler.runtime.functions import Cursor
 from sengi.shuffle.native.kernels.encoding import read_key
 from sengi.shuffle.native.kernels.merging import fragment_end, has_same_key
 from sengi.shuffle.native.states import FRAGMENT_HEADER
-from sengi.tasks.native.kernels.context import KEY, KEY_SIZE, begin, emit, finish, is_full, now
+from sengi.tasks.native.kernels.context import KEY, KEY_SIZE, begin, emit, finish, needs_cpython, now
 from sengi.tasks.native.states import BAILED, DONE, FULL, Step
 
 IS_NATIVE = True
@@ -39,7 +39,7 @@ def _open_fragment(fragment: int) -> int:
 
 def reduce_groups(state: Step) -> int:
     reached, at, records, status = begin(state), state.at, 0, DONE
-    while at < state.end:
+    while at < state.end and status == DONE:
         following = fragment_end(at)
         while following < state.end and has_same_key(following, at):
             following = fragment_end(following)
@@ -49,10 +49,8 @@ def reduce_groups(state: Step) -> int:
         except BaseException:
             state.following, status = following, BAILED
             break
+        status = FULL if needs_cpython(state) else DONE
         reached, at, records = now(), following, records + 1
-        if is_full(state, reached):
-            status = FULL
-            break
     state.at, state.records = at, records
     finish(state, reached)
     return status
