@@ -41,7 +41,7 @@ GRAMMAR = {
         re.search({p}, {s}).group() | re.match({p}, {s})[0] | ({s} if {b} else {s}) | ({s} or {s}) | NAMES[{i}]
         PAIRS[{i}][0] | {s}.translate(NO_PUNCTUATION) | max({l}) | min({l}, key=len) | max({s}, {s}, key=str.lower)
         {s}.encode().upper().decode() | os.path.basename(context.input_file) | self.label | self.tag({s})
-        datetime.strptime({s}, "%Y-%m-%d").strftime("%A") | str({l}) | next(iter({l}), "none") | {s}.casefold()
+        datetime.strptime(word, {t}).strftime({t}) | str({l}) | next(iter({l}), "none") | {s}.casefold()
         """,
     "i": """
         len({s}) | len({l}) | int({s}) | int({l}[{k}]) | int({f}) | ({i} + {i}) | ({i} - {i}) | ({i} * {i})
@@ -51,7 +51,7 @@ GRAMMAR = {
         min({n}, default=0) | min({i}, {i}) | round({f}) | math.floor({f}) | math.ceil({f}) | clip({i}) | PRICES[{s}]
         PRICES.get({s}, {i}) | self.lengths.get({s}, 0) | ({b} + {b}) | len(set({l})) | {n}[{k}] | int({s}, 16)
         sum(1 for c in {s} if c.isalpha()) | re.search({p}, {s}).end() | divmod({i}, {i})[1] | len(set({l}) & WORDS)
-        datetime.strptime({s}, "%Y-%m-%d").weekday() | ({i} if {b} else {i}) | len({s}.encode())
+        datetime.strptime({s}, {t}).weekday() | ({i} if {b} else {i}) | len({s}.encode())
         """,
     "f": """
         float({s}) | float({l}[{k}]) | float({i}) | ({i} / {i}) | ({f} + {f}) | ({f} - {i}) | ({f} * {f}) | ({f} / {f})
@@ -100,6 +100,7 @@ LEAVES = {
     "z": ["0", "1", "2"],
     "c": ['" "', '","', '"a"', '"é"', '"ab"', '"-1"', '"the "', '""', '"\\t"', '"日本"', '".,!"'],
     "d": ['" "', '","', '"\\t"', '"a"', '", "', '"é"'],
+    "t": ['"%Y-%m-%d"', '"%Y-%m-%d"', '"%d/%b/%Y:%H:%M:%S%z"', '"%Y%m%d"', '"%A %a %B %Y"'],
     "r": ['""', '" "', '"é"', r'r"[\g<0>]"'],
 }
 STATEMENTS = """
@@ -150,7 +151,7 @@ _TOKENS = [
     *"a the The ab é É café Straße İ ǅ ΣΑΣ ǆ日本語 日本 привет ЁЖ 😀 e\u0301 x_y it's A.B -- ... a,b,c ,, 1,2 /a/b.c".split(),
     *"0 1 2 -1 +5 007 200 -200 1_000 1__0 ٣ ２３ ² ½ 0x1f ff 12345678 123456789 1234567890123456 99999999999999999".split(),
     *"9223372036854775807 -9223372036854775808 9223372036854775808 1e3 1.5 -0.0 .5 5. 1e400 nan -inf 0.1 1.2.3".split(),
-    *("123456789012345.6", "2024-02-29", "2023-2-30", '"q,r"', '"a""b"', 'a"b', "\0", "a\0b", "\x7f", "\ufffd", "1" * 30),
+    *("123456789012345.6", "2024-02-29", "2023-12-31", "07/Mar/2004:16:05:49-0800", "2023-2-30", '"q,r"', '"a""b"', 'a"b', "\0", "a\0b", "\x7f", "\ufffd", "1" * 30),
 ]
 _GAPS = [" ", " ", " ", " ", ",", ",", "\t", "  ", ", ", "\xa0", "\u2003", "\x1c", "\x85", "\x0b", ""]
 

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import ast
 import builtins
-import inspect
 from collections import defaultdict
 from types import FunctionType, ModuleType
 from typing import Any
 
-from sengi.compiler.guards import MISSING, global_of, is_constant
+from sengi.compiler.guards import MISSING, global_of, is_constant, static_attribute
 from sengi.compiler.purity import is_plain, is_pure, qualified_name
 from sengi.compiler.source import nested_code, tree_of
 
@@ -76,7 +75,7 @@ class _Proof:
             case ast.Attribute(attr=name) if name.startswith("__"):
                 return False
             case ast.Attribute(ast.Name(name), attribute) if name == own:
-                return self._allows_own(inspect.getattr_static(self._owner, attribute, MISSING))
+                return self._allows_own(static_attribute(self._owner, attribute))
             case ast.Attribute() | ast.Name() if (found := _outside(node, function, outer)) is not MISSING:
                 return self._allows(found)
             case ast.Name(name):

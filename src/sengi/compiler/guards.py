@@ -144,6 +144,12 @@ def inherited_attribute(owner: Any, name: str) -> Any:
     return class_attribute(owner if isinstance(owner, type) else type(owner), name)
 
 
+def static_attribute(owner: Any, name: str) -> Any:
+    """What an object or a class has under this name, before any binding."""
+    found = MISSING if isinstance(owner, type) else own_attribute(owner, name)
+    return inherited_attribute(owner, name) if found is MISSING else found
+
+
 def call_method(owner: Any, name: str, *args: Any) -> Any:
     return getattr(owner, name)(*args)
 

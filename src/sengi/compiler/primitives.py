@@ -260,19 +260,6 @@ def copy_vector(code: Calls, target: Value, source: Value, lanes: Value) -> Valu
 
 
 @primitive
-def copy_lanes(code: Calls, target: Value, source: Value, mask: Value) -> Value:
-    """Copy those of 64 bytes whose bits are set. Only AVX-512 does this fast."""
-    vectors = _Vectors(code, _WIDEST)
-    code.module.declare("void @llvm.masked.store.v64i8.p0(<64 x i8>, ptr, i32, <64 x i1>)")
-    data, pointer = vectors.load(source), code.function.pointer(code.operand(target, int))
-    flags = vectors.emit(f"bitcast i64 {code.operand(mask, int)} to <64 x i1>")
-    code.function.do(
-        f"call void @llvm.masked.store.v64i8.p0(<64 x i8> {data}, ptr {pointer}, i32 1, <64 x i1> {flags})"
-    )
-    return NONE
-
-
-@primitive
 def copy_adding(code: Calls, target: Value, source: Value, low: Value, high: Value, amount: Value) -> Value:
     """Copy 64 bytes, adding `amount` to those from `low` to `high`."""
     vectors = _Vectors(code, _WIDEST)

@@ -16,6 +16,7 @@ from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
 from sengi.progress.workers import Phase
 from sengi.shuffle.runs import Run, key_ranges, size_of
+from sengi.tasks.backend import backend_for
 from sengi.tasks.parts import join_sections
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
@@ -41,6 +42,7 @@ class LocalEngine(Engine):
 
     def run(self, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
         totals = Counters()
+        backend_for(plan)  # what it imports, forked workers need not
         with scratch_folder(self._conf) as scratch:
             bundled = bundle_maps(tasks, self._workers)
             calls = [partial(run_maps, plan, bundle, scratch) for bundle in bundled]

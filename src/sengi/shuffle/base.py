@@ -41,11 +41,11 @@ class Collector(ABC):
     """Whether values are being folded into partial results, which stand in for the combiner too."""
     groups_by_task = 0
     """While folding, the sum over tasks of their distinct keys: what a combiner would have written."""
-    feeds_combiner = False
-    """Whether runs, unless folded, go to a combiner, which needs no partitions."""
 
-    def __init__(self, partitioning: Partitioning, workspace: Workspace) -> None:
+    def __init__(self, partitioning: Partitioning, workspace: Workspace, feeds_combiner: bool = False) -> None:
         self.records = 0
+        self.feeds_combiner = feeds_combiner
+        """Whether runs, unless folded, go to a combiner, which needs no partitions."""
         self._final_partitioning = partitioning
         self._workspace = workspace
         self._runs: list[Run] = []

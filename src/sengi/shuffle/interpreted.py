@@ -25,8 +25,8 @@ _SMALL_INTS = frozenset(range(-5, 257))
 
 
 class InterpretedCollector(Collector):
-    def __init__(self, partitioning: Partitioning, workspace: Workspace) -> None:
-        super().__init__(partitioning, workspace)
+    def __init__(self, partitioning: Partitioning, workspace: Workspace, feeds_combiner: bool = False) -> None:
+        super().__init__(partitioning, workspace, feeds_combiner)
         self._groups: defaultdict[Any, list[Any]] = defaultdict(list)
         self._memory = 0
         self._has_envelopes = False

@@ -56,7 +56,7 @@ class Segment(NamedTuple):
 
     def read_into(self, block: Block, buffer: Any) -> None:
         # Opened for each block, so that a merge of any width holds no descriptors.
-        with scratch_errors(os.path.dirname(self.path)), open(self.path, "rb") as stream:
+        with scratch_errors(os.path.dirname(self.path)), open(self.path, "rb", buffering=0) as stream:
             stream.seek(block.offset)
             if stream.readinto(memoryview(buffer)[: block.size]) != block.size:
                 raise OSError(f"{self.path} is cut short")

@@ -109,8 +109,7 @@ class _Bundle:
         self._first: Collector | None = None
         self._combined: Collector | None = None
         if plan.reducers:
-            self._first = self._backend.collector(plan.partitioning, self._workspace, plan.fold)
-            self._first.feeds_combiner = plan.combiner is not None
+            self._first = self._backend.collector(plan.partitioning, self._workspace, plan.fold, bool(plan.combiner))
 
     def run(self, task: MapTask) -> None:
         format, mapper = self._plan.sources[task.source]

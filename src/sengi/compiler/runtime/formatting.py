@@ -89,7 +89,7 @@ def representation(value: Any, /) -> Any:
 @replaces("builtins.format")
 def formatted(value: Any, spec: str = "", /) -> Any:
     if type(value) in (date, datetime):
-        return value.asked("str", "__format__", spec)
+        return value.strftime(spec) if spec else text_of(value)
     if known(spec):
         if not spec or (type(value) is str and spec == "s"):
             return text_of(value)

@@ -6,7 +6,6 @@ from sengi.compiler.primitives import (
     Variable,
     below,
     choose,
-    copy_lanes,
     copy_vector,
     deposit_bits,
     difference_mask,
@@ -28,7 +27,6 @@ TOP, LIMIT = Variable("top"), Variable("limit")
 """The free part of the arena, which is emptied after each record."""
 
 _HAS_DEPOSIT = has_feature("bmi2")
-_HAS_MASKED_STORE = has_feature("avx512bw")
 _MIXERS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 
 
@@ -50,10 +48,13 @@ def copy(target: int, source: int, size: int) -> None:
 
 
 def copy_exactly(target: int, source: int, size: int) -> None:
-    if _HAS_MASKED_STORE and size < 64:
-        copy_lanes(target, source, low_bits(size))
-    else:
-        move(target, source, size)
+    """Short values are copied as two pieces that overlap."""
+    for piece in (4, 8, 16):
+        if below(size - piece, piece + 1):
+            copy_vector(target, source, piece)
+            copy_vector(target + size - piece, source + size - piece, piece)
+            return
+    move(target, source, size)
 
 
 def append(source: int, size: int) -> None:

@@ -26,8 +26,8 @@ _SIZES = struct.Struct("<II")
 
 
 class NativeCollector(Collector):
-    def __init__(self, partitioning: Partitioning, workspace: Workspace, fold: Fold) -> None:
-        super().__init__(partitioning, workspace)
+    def __init__(self, partitioning: Partitioning, workspace: Workspace, fold: Fold, feeds_combiner: bool) -> None:
+        super().__init__(partitioning, workspace, feeds_combiner)
         self._use(fold)
         self._staging = memory.allocate(0)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
@@ -66,7 +66,8 @@ class NativeCollector(Collector):
 
     def _use(self, fold: Fold) -> None:
         self.folding = bool(fold.terms)
-        self._table = Table(fold, self._workspace.memory)
+        is_alone = self.folding and self.feeds_combiner  # with no combiner to run, the half kept for it is free
+        self._table = Table(fold, self._workspace.memory * (2 if is_alone else 1))
         self._spiller = Spiller(self._table, self._workspace.scratch)
 
     def _absorb(self, batch: list[Any]) -> int:

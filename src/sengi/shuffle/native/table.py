@@ -27,6 +27,7 @@ class Table:
         self._absorb = self.kernel("grouping:absorb")
         self.state.absorb = self._absorb.address
         self._room = 0
+        self._is_dirty = False
         self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * fold.drops_repeats)
         self.state.recent_pairs = address_of(self._recent_pairs)
         self._new_entries(_SMALLEST)
@@ -52,6 +53,9 @@ class Table:
     def absorb(self, address: int, size: int, pairs: int) -> bool:
         """Take in staged pairs, which need room unless the table is empty. False if a value cannot be folded."""
         state = self.state
+        if self._is_dirty:
+            self._is_dirty = False
+            ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
         if size > self._room:
             self._room = max(size, self._budget)
             self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
@@ -70,7 +74,7 @@ class Table:
 
     def empty(self) -> None:
         state = self.state
-        ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
+        self._is_dirty, state.allowance = True, 0  # it is wiped only if it is used again
         self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
         state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = 0

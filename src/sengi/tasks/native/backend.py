@@ -42,8 +42,10 @@ class NativeBackend(Backend):
         """Why the latest step, or some of it, was not compiled."""
         self._idle: dict[object, list[Any]] = {}
 
-    def collector(self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD) -> Collector:
-        return NativeCollector(partitioning, workspace, fold)
+    def collector(
+        self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False
+    ) -> Collector:
+        return NativeCollector(partitioning, workspace, fold, feeds_combiner)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         source, target = line_roots(format), output_roots(sink)

@@ -54,8 +54,9 @@ class _Trial:
     def verdicts(self, tasks: Sequence[MapTask]) -> Iterator[Verdict]:
         plan = self._plan
         sink = self._backend.collector(Partitioning(), self._workspace, plan.fold) if plan.reducers else self._part()
-        for number, (format, mapper) in enumerate(plan.sources):
-            splits = [task.split for task in tasks if task.source == number]
+        kinds = [(type(format), id(mapper)) for format, mapper in plan.sources]
+        for kind, (format, mapper) in [(kind, plan.sources[kinds.index(kind)]) for kind in dict.fromkeys(kinds)]:
+            splits = [task.split for task in tasks if kinds[task.source] == kind]
             split = next((split for split in splits if split.length), None)
             if not split or isinstance(mapper, ExternalStep):
                 yield _untried("mapper", mapper)

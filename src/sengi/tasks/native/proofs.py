@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from types import FunctionType, MethodType
 from typing import Any
 
 from sengi.compiler.effects import is_harmless
 from sengi.compiler.folding import Folding
 from sengi.compiler.folds import NO_FOLD, Fold
+from sengi.compiler.guards import static_attribute
 from sengi.errors import NotFoldable
 from sengi.model import Step
 from sengi.tasks.external import ExternalStep
@@ -51,13 +51,13 @@ def _folding(step: StepLike) -> Folding | None:
 def _function_of(step: StepLike) -> Any:
     if isinstance(step, ExternalStep) or (not isinstance(step, type) and "reduce" in getattr(step, "__dict__", ())):
         return None
-    return inspect.getattr_static(step, "reduce", step)
+    return static_attribute(step, "reduce") if hasattr(step, "reduce") else step
 
 
 def _is_bare(step: StepLike) -> bool:
     """Whether a task runs none of its code but `reduce`."""
     hooks = ("setup", "cleanup", "__init__", "__new__", "__getattr__", "__getattribute__")
-    own = (inspect.getattr_static(step, name, None) for name in hooks[: 6 if isinstance(step, type) else 2])
+    own = (static_attribute(step, name) for name in hooks[: 6 if isinstance(step, type) else 2])
     return not any(
         isinstance(hook, FunctionType | staticmethod) and hook not in (Step.setup, Step.cleanup) for hook in own
     )

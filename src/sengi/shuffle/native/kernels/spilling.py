@@ -1,6 +1,6 @@
 """From the table to the blocks of a run. The roots are those of `grouping`."""
 
-from sengi.compiler.primitives import choose, each, load32, load64, prefetch, root, store32, store64
+from sengi.compiler.primitives import choose, each, load32, load64, prefetch, root, stack_space, store32, store64
 from sengi.compiler.runtime.memory import copy, copy_exactly
 from sengi.compiler.runtime.serial import put_value, skip_value
 from sengi.shuffle.native.kernels.grouping import entry_size
@@ -19,6 +19,8 @@ from sengi.shuffle.native.states import (
 from sengi.shuffle.runs import BLOCK_SIZE
 
 IS_NATIVE = True
+
+_AHEAD = 64
 
 
 def gather(state: Spilling) -> int:
@@ -48,13 +50,25 @@ def _place_values(state: Spilling, end: int) -> None:
 
 
 def _scatter(state: Spilling) -> None:
-    at = state.log
+    """In three passes over a few values at a time, so that memory is fetched before it is needed."""
+    at, places = state.log, stack_space(8 * _AHEAD)
     while at < state.log_end:
-        cursor, size = state.cursors + 4 * load32(at), load32(at + 4)
-        place = load32(cursor)
-        store32(cursor, place + size)
-        copy_exactly(state.values + place, at + LOG_HEADER, size)
-        at += LOG_HEADER + size
+        value, last = at, places
+        while value < state.log_end and last < places + 8 * _AHEAD:
+            prefetch(state.cursors + 4 * load32(value))
+            value, last = value + LOG_HEADER + load32(value + 4), last + 8
+        value, place = at, places
+        while place < last:
+            cursor, size = state.cursors + 4 * load32(value), load32(value + 4)
+            store64(place, state.values + load32(cursor))
+            prefetch(load64(place))
+            store32(cursor, load32(cursor) + size)
+            value, place = value + LOG_HEADER + size, place + 8
+        place = places
+        while place < last:
+            size = load32(at + 4)
+            copy_exactly(load64(place), at + LOG_HEADER, size)
+            at, place = at + LOG_HEADER + size, place + 8
 
 
 def fill_block(state: Spilling) -> int:
