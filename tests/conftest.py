@@ -5,11 +5,15 @@ import sys
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("compiler_helpers")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("HADOOP_CONF_DIR", None)  # or bare paths would be on a real cluster
+os.environ["XDG_CACHE_HOME"] = os.path.join(
+    os.path.dirname(os.path.dirname(__file__)), ".pytest_cache"
+)  # not the user's
 os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 
 

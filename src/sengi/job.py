@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from sengi.compiler.folds import NO_FOLD
 from sengi.configuration import Configuration
 from sengi.counters import Counters
 from sengi.engines import engine_for
+from sengi.engines.base import Engine
 from sengi.errors import ConfigurationError, JobFailed, NotFoldable, SengiError, unforeseen
 from sengi.formats import listing, registry
 from sengi.formats.base import OutputFormat, Pair, Split
@@ -186,11 +187,7 @@ class Job:
                 if self.total_order and plan.reducers > 1:
                     plan = plan._replace(partitioning=partitioning.by_range(plan, tasks))
             with watching(reduces=plan.reducers > 0):
-                try:
-                    counters = engine.run(plan, tasks)
-                except NotFoldable:
-                    log.info("Some values are not small integers, so the job starts again without folding them")
-                    counters = engine.run(plan._replace(fold=NO_FOLD), tasks)
+                counters = _run_tasks(engine, plan, tasks)
             observer.tasks_ended(plan, counters)
             if plan.skip_limit:
                 from sengi.tasks import skipped
@@ -252,6 +249,13 @@ class Job:
 
 rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal", default=None)
 """Set by the command line, to be shown each job in place of running it."""
+
+
+def _run_tasks(engine: Engine, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
+    with suppress(NotFoldable):
+        return engine.run(plan, tasks)
+    log.info("Some values are not small integers, so the job starts again without folding them")
+    return engine.run(plan._replace(fold=NO_FOLD), tasks)
 
 
 def _check_step(step: StepLike, role: str) -> None:

@@ -5,7 +5,7 @@ import random
 import re
 import textwrap
 
-PRELUDE = '''\
+PRELUDE = """\
 import csv, heapq, json, math, os, re, string
 from datetime import datetime
 from sengi import Mapper, Reducer
@@ -26,7 +26,7 @@ def clip(number, low=-5, high=50):
 def pieces(text, size):
     for start in range(0, len(text), size):
         yield text[start : start + size]
-'''
+"""
 
 # `{s}` stands for any expression of type str, and so on: int, float, bool, list of str, list of int (n), pattern.
 GRAMMAR = {
@@ -145,13 +145,114 @@ REDUCERS = """
 CATCHES = ["ValueError", "(KeyError, TypeError)", "IndexError", "LookupError", "ArithmeticError", "AttributeError"]
 LAST_CATCHES = [["Exception"]] * 5 + [[""], []]
 
-_ATOMS = [*r"a b é the 1 \. , . \w \w \d \s \S \W [a-z] [^a-z] [^,] [\w'] [а-яё] [0-9.] \"".split(), " "]
+_ATOMS = [
+    *[
+        r"a",
+        r"b",
+        r"é",
+        r"the",
+        r"1",
+        r"\.",
+        r",",
+        r".",
+        r"\w",
+        r"\w",
+        r"\d",
+        r"\s",
+        r"\S",
+        r"\W",
+        r"[a-z]",
+        r"[^a-z]",
+        r"[^,]",
+        r"[\w']",
+        r"[а-яё]",
+        r"[0-9.]",
+        r"\"",
+    ],
+    " ",
+]
 _REPEATS = ["", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "+?", "*?"]
 _TOKENS = [
-    *"a the The ab é É café Straße İ ǅ ΣΑΣ ǆ日本語 日本 привет ЁЖ 😀 e\u0301 x_y it's A.B -- ... a,b,c ,, 1,2 /a/b.c".split(),
-    *"0 1 2 -1 +5 007 200 -200 1_000 1__0 ٣ ２３ ² ½ 0x1f ff 12345678 123456789 1234567890123456 99999999999999999".split(),
-    *"9223372036854775807 -9223372036854775808 9223372036854775808 1e3 1.5 -0.0 .5 5. 1e400 nan -inf 0.1 1.2.3".split(),
-    *("123456789012345.6", "2024-02-29", "2023-12-31", "07/Mar/2004:16:05:49-0800", "2023-2-30", '"q,r"', '"a""b"', 'a"b', "\0", "a\0b", "\x7f", "\ufffd", "1" * 30),
+    *[
+        "a",
+        "the",
+        "The",
+        "ab",
+        "é",
+        "É",
+        "café",
+        "Straße",
+        "İ",
+        "ǅ",
+        "ΣΑΣ",
+        "ǆ日本語",
+        "日本",
+        "привет",
+        "ЁЖ",
+        "😀",
+        "é",
+        "x_y",
+        "it's",
+        "A.B",
+        "--",
+        "...",
+        "a,b,c",
+        ",,",
+        "1,2",
+        "/a/b.c",
+    ],
+    *[
+        "0",
+        "1",
+        "2",
+        "-1",
+        "+5",
+        "007",
+        "200",
+        "-200",
+        "1_000",
+        "1__0",
+        "٣",
+        "２３",
+        "²",
+        "½",
+        "0x1f",
+        "ff",
+        "12345678",
+        "123456789",
+        "1234567890123456",
+        "99999999999999999",
+    ],
+    *[
+        "9223372036854775807",
+        "-9223372036854775808",
+        "9223372036854775808",
+        "1e3",
+        "1.5",
+        "-0.0",
+        ".5",
+        "5.",
+        "1e400",
+        "nan",
+        "-inf",
+        "0.1",
+        "1.2.3",
+    ],
+    *(
+        "123456789012345.6",
+        "2024-02-29",
+        "2023-12-31",
+        "07/Mar/2004:16:05:49-0800",
+        "2023-2-30",
+        '"q,r"',
+        '"a""b"',
+        'a"b',
+        "\0",
+        "a\0b",
+        "\x7f",
+        "\ufffd",
+        "1" * 30,
+    ),
 ]
 _GAPS = [" ", " ", " ", " ", ",", ",", "\t", "  ", ", ", "\xa0", "\u2003", "\x1c", "\x85", "\x0b", ""]
 
@@ -215,7 +316,9 @@ class Generator:
         event = {name: pick(scalars) for name in self.random.sample(["a", "b", "é", "d"], 3)}
         text = json.dumps(event | {"c": pick([[], [1, "x"], ["y", {"a": 2}], "st"])}, separators=pick([None, ",:"]))
         at = self.random.randrange(len(text))
-        return pick([text, text, text, text.replace("\\u00e9", "é"), text[:at] + pick(["", *',"0\\}']) + text[at + 1 :]])
+        return pick(
+            [text, text, text, text.replace("\\u00e9", "é"), text[:at] + pick(["", *',"0\\}']) + text[at + 1 :]]
+        )
 
     def _guarded(self, statement):
         caught = [*self.random.sample(CATCHES, self.random.randint(0, 2)), *self.random.choice(LAST_CATCHES)]

@@ -4,15 +4,16 @@ For a long run: SENGI_CASES=100000 pytest -s tests/compiler/test_random_programs
 """
 
 import ctypes
+import faulthandler
 import mmap
 import os
 import runpy
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from job_helpers import SPLIT_SIZE, WORKERS, files, run, save_lines
+from compiler_helpers import both_ways
+from job_helpers import SPLIT_SIZE, WORKERS, run, save_lines
 from random_programs import Generator
 
 from sengi import JobFailed, memory
@@ -24,19 +25,8 @@ FIRST_SEED = int(os.environ.get("SENGI_SEED", 0))
 PROGRAMS = int(os.environ.get("SENGI_CASES", 2000)) // RECORDS
 
 
-def outcome(mode, module, settings):
-    """All that must agree, and how many records ran natively and in all."""
-    shutil.rmtree("out", ignore_errors=True)
-    try:
-        result = run({"sengi.compile": mode} | settings, mapper=module["Map"], reducer=module["Reduce"])
-    except JobFailed as error:
-        return str(error), None
-    share = result.counters.pop("Sengi")["Map records compiled"], result.counters["Map-Reduce Framework"]
-    return (files(), result.counters), (share[0], share[1]["Map input records"])
-
-
 def compare(seed, **settings):
-    """Returns how many records ran natively and in all, or `None` if the job failed alike both ways."""
+    """Returns how many records ran natively and in all. A job that fails, alike both ways, has none."""
     generator = Generator(seed)
     Path(f"job{seed}.py").write_text(source := generator.program(), encoding="utf-8")
     module = runpy.run_path(f"job{seed}.py")
@@ -46,19 +36,21 @@ def compare(seed, **settings):
         settings |= {"mapreduce.map.skip.maxrecords": RECORDS, "mapreduce.job.reduces": 1 + seed % 3}
     else:
         settings["mapreduce.job.reduces"] = 0
-    expected, _ = outcome("off", module, settings)
-    actual, share = outcome("always", module, settings)
-    assert actual == expected, f"seed {seed}:\n{source[source.index('class Map') :]}"
-    return share
+    try:
+        _, counters = both_ways(None, settings, mapper=module["Map"], reducer=module["Reduce"])
+    except AssertionError as error:
+        error.add_note(f"seed {seed}:\n{source[source.index('class Map') :]}")
+        raise
+    native = counters.get("Map records compiled", 0)
+    return native, native + counters.get("Map records interpreted", 0)
 
 
 def test_compiled_and_cpython_agree():
-    shares = [share for seed in range(FIRST_SEED, FIRST_SEED + PROGRAMS) if (share := compare(seed))]
+    shares = [compare(seed) for seed in range(FIRST_SEED, FIRST_SEED + PROGRAMS)]
     compiled = sum(2 * native > records for native, records in shares)
     native, records = map(sum, zip(*shares, strict=True))
-    print(f"{PROGRAMS} programs, of which {len(shares)} finished and {compiled} ran most of their records natively")
-    print(f"{native} of {records} records ran natively")
-    assert compiled >= 0.8 * len(shares) >= 0.6 * PROGRAMS
+    print(f"{compiled} of {PROGRAMS} programs ran most of their records natively; so did {native} of {records} records")
+    assert compiled >= 0.8 * PROGRAMS
 
 
 def fenced(size, side):
@@ -97,12 +89,15 @@ def test_native_code_stays_inside_its_buffers(side, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_SIZE", 32)
     monkeypatch.setattr(session, "room_for", lambda _: 700)
     shares = [compare(seed, **{WORKERS: 2}) for seed in range(FIRST_SEED, FIRST_SEED + PROGRAMS // 2)]
-    assert sum(share[0] for share in shares if share) > RECORDS * PROGRAMS // 8
+    assert sum(native for native, _ in shares) > RECORDS * PROGRAMS // 8
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forked workers inherit the fences")
 def test_the_fences_catch_a_buffer_without_padding(monkeypatch):
-    monkeypatch.setattr(memory, "allocate", lambda size, **_: fenced(max(1, size) - memory.PADDING * (size == 32), "end"))
+    monkeypatch.setattr(
+        memory, "allocate", lambda size, **_: fenced(max(1, size) - memory.PADDING * (size == 32), "end")
+    )
     monkeypatch.setattr(lines, "CHUNK_SIZE", 32)
+    monkeypatch.setattr(session, "room_for", lambda _: faulthandler.disable() or 700)  # in the worker, which will crash
     with pytest.raises(JobFailed, match="SIGSEGV"):
         run({"sengi.compile": "always", WORKERS: 2}, ["a b"], reducers=0)

@@ -106,7 +106,7 @@ class Folding:
             statement, name = listing
             self._replacements[statement] = ast.Pass()
             for use in (use for use in self._uses(name) if use not in set(ast.walk(statement))):
-                if use.lineno <= (statement.end_lineno or 0) or not self._is_own(use):
+                if (use.lineno, use.col_offset) < (statement.lineno, statement.col_offset) or not self._is_own(use):
                     raise _NoFold
                 self._fold_use(use, True)
         elif len(uses) != 1 or not self._runs_once(uses[0]):

@@ -15,7 +15,7 @@ from sengi.engines.base import Engine, bundle_maps
 from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
 from sengi.progress.workers import Phase
-from sengi.shuffle.runs import Run, key_ranges, size_of
+from sengi.shuffle.runs import Run, are_folded, key_ranges, size_of
 from sengi.tasks.backend import backend_for
 from sengi.tasks.parts import join_sections
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
@@ -56,6 +56,7 @@ class LocalEngine(Engine):
         return totals
 
     def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
+        are_folded(segment for run in runs for segment in run.values())  # start again before any section is written
         tasks = list(self._reduce_tasks(plan, runs))
         sizes = [size_of(task.segments) + 4096 for task in tasks]
         stretches = bundles(sizes, self._workers * (1 if sum(sizes) < 1 << 28 else 4))

@@ -12,13 +12,13 @@ from __future__ import annotations
 import os
 import struct
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from mmap import mmap
 from typing import Any, BinaryIO, NamedTuple
 
 from sengi import properties
-from sengi.errors import SengiError
+from sengi.errors import NotFoldable, SengiError
 from sengi.progress import meter
 
 FRAGMENT = struct.Struct("<III")
@@ -112,6 +112,13 @@ def fragments(block: bytes | mmap, at: int = 0, end: int | None = None) -> Itera
 
 def size_of(segments: Sequence[Segment]) -> int:
     return sum(block.size for segment in segments for block in segment.blocks)
+
+
+def are_folded(segments: Iterable[Segment]) -> bool:
+    """A reducer can take partial results or plain values, but not both."""
+    if len(folded := {segment.folded for segment in segments}) > 1:
+        raise NotFoldable
+    return True in folded
 
 
 def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:

@@ -26,7 +26,9 @@ class Backend:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
 
-    def collector(self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False) -> Collector:
+    def collector(
+        self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False
+    ) -> Collector:
         return InterpretedCollector(partitioning, workspace, feeds_combiner)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:

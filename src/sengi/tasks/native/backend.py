@@ -8,13 +8,12 @@ from typing import Any, TypeVar, cast
 
 from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.compiler.program import Note
-from sengi.errors import NotFoldable
 from sengi.formats.base import InputFormat, Split
 from sengi.formats.text import TextInput
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.collector import NativeCollector
 from sengi.shuffle.native.merge import NativeMerge
-from sengi.shuffle.runs import KeyRange, Segment, size_of
+from sengi.shuffle.runs import KeyRange, Segment, are_folded, size_of
 from sengi.tasks.backend import Backend, Sink
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.native.mapping import MapSession, line_roots
@@ -61,10 +60,7 @@ class NativeBackend(Backend):
     def reduce(
         self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
     ) -> None:
-        folded = {segment.folded for segment in segments}
-        if len(folded) > 1:
-            raise NotFoldable
-        if True in folded or self._plan.fold.drops_repeats:
+        if are_folded(segments) or self._plan.fold.drops_repeats:
             take_partials(reducing.step, self._plan)
         size = size_of(segments)
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
