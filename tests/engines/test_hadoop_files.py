@@ -45,6 +45,7 @@ def test_where_a_bare_path_points(folder, fs, monkeypatch):
     assert fs("-fs", "file:///", "-cat", "f") == fs("-cat", Path("f").absolute().as_uri()) == "local"
     fs("-put", "f", "g")
     assert folder.read(f"{getpass.getuser()}/g") == b"local"
+    assert fs("-ls", "-C") + fs("-ls", "-C", "-d", ".", "/", inner, "g") == f"f\ng\n.\n/\n{inner}\ng\n"
 
 
 def test_a_job_follows_the_site_files_but_its_side_files_are_local(folder, monkeypatch):

@@ -38,8 +38,12 @@ class Place(NamedTuple):
     path: str
     as_uri: bool = False
     """The user wrote a `file:` URI, and expects to see one."""
+    implied: str = ""
+    """The start of the path that the user left to `fs.defaultFS`, and expects not to see."""
 
     def __str__(self) -> str:
+        if self.implied and f"{self.path}/".startswith(self.implied):
+            return self.path[len(self.implied) :] or "."
         return f"file://{self.path}" if self.as_uri else self.path
 
     @property

@@ -37,7 +37,8 @@ class Shell:
     def place(self, argument: str, local: bool = False) -> Place:
         """The argument taken literally. With `local`, a bare path is on this machine whatever `-fs` says."""
         path = storage.resolve(argument, Configuration() if local else self.conf)
-        return Place(path, storage.scheme_of(argument) == "file")
+        bare = not storage.scheme_of(argument) and path.endswith(argument)
+        return Place(path, storage.scheme_of(argument) == "file", path.removesuffix(argument) if bare else "")
 
     def glob(self, argument: str, local: bool = False, through_links: bool = True) -> list[Item]:
         """What one path or glob matches."""
