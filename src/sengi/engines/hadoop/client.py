@@ -16,6 +16,7 @@ from contextlib import suppress
 from sengi import properties
 from sengi.engines.hadoop.carrier import QUICK_START
 from sengi.engines.hadoop.installation import Installation
+from sengi.engines.hadoop.wire import REPORTED
 from sengi.errors import JobFailed
 from sengi.masking import masked_text
 
@@ -26,10 +27,15 @@ _PATIENCE = 8  # with a ResourceManager that does not answer; the client's own i
 _CANCEL_PATIENCE = 60
 # Not the `yarn` command, a name that Node's package manager has too.
 _KILL = ("org.apache.hadoop.yarn.client.cli.ApplicationCLI", "application", "-kill")
+_NOISE = re.compile(r"^\s+at |Job not successful|Streaming Command Failed")
+_PYTHON_CURE = (
+    f"install Sengi with its hdfs extra on every node and name its interpreter in {properties.HADOOP_PYTHON}, "
+    f"or send a packed environment with {properties.HADOOP_ENVIRONMENT}"
+)
 
 
 class ApplicationFailed(JobFailed):
-    """All that Hadoop's log tells. A task's own account, where there is one, is better."""
+    """Hadoop's log does not say why. A task may have left an account of its own."""
 
 
 def submit(hadoop: Installation, arguments: Sequence[str], check: Callable[[], None]) -> None:
@@ -93,7 +99,7 @@ class _Transcript:
         self.submitted = self.ended = False
         self._rest = ""
         self._server = "the address in yarn-site.xml"
-        self._refused_since = 0.0
+        self._refused_since = self._refused_at = 0.0
         self._complaints: deque[str] = deque(maxlen=200)
 
     def add(self, text: str) -> None:
@@ -103,7 +109,7 @@ class _Transcript:
             self._note(line)
 
     def check_connection(self) -> None:
-        if self._refused_since and not self.application and time.monotonic() > self._refused_since + _PATIENCE:
+        if self._refused_since and not self.application and self._refused_at > self._refused_since + _PATIENCE:
             raise JobFailed(
                 f"cannot reach YARN at {self._server}; start the ResourceManager, or correct HADOOP_CONF_DIR"
             )
@@ -115,14 +121,17 @@ class _Transcript:
             if "Cannot initialize Cluster" in account:
                 return JobFailed("Hadoop's client lacks the framework; for Tez, put its jars in HADOOP_CLASSPATH")
             return JobFailed(f"Hadoop did not take the job: {reason[:500]}\n-verbose shows its client's log")
-        logs = f"yarn logs -applicationId {self.application}"
+        logs = f"For more, run: yarn logs -applicationId {self.application}"
         if found := re.search(r'Cannot run program "([^"]*)"', account):
-            return ApplicationFailed(f"the workers have no Python at {found[1]}; {_PYTHON_CURE}")
-        if codes := re.findall(r"subprocess failed with code (\d+)", account):
-            if codes[-1] == "1":
-                return ApplicationFailed(f"the workers' Python could not run Sengi; {_PYTHON_CURE}. For more: {logs}")
-            reason = f"a worker ended with status {codes[-1]}; look for a crash, an exit or too little memory"
-        return ApplicationFailed(f"{self.application} failed: {reason[:500]}\nFor more: {logs}")
+            return JobFailed(f"the workers have no Python at {found[1]}; {_PYTHON_CURE}")
+        codes = [int(code) for code in re.findall(r"subprocess failed with code (\d+)", account)]
+        if not codes or codes[-1] == REPORTED:
+            return ApplicationFailed(f"{self.application} failed: {reason[:500]}\n{logs}")
+        if codes[-1] == 1:
+            return JobFailed(f"the workers' Python could not run Sengi; {_PYTHON_CURE}\n{logs}")
+        return JobFailed(
+            f"a worker ended with status {codes[-1]}; look for a crash, an exit or too little memory\n{logs}"
+        )
 
     def _note(self, line: str) -> None:
         if found := re.search(r"Submitting tokens for job: job(_\d+_\d+)", line):
@@ -134,16 +143,8 @@ class _Transcript:
             log.info("%s", found[0])
         elif found := re.search(r"Retrying connect to server: (\S+?)\.? |ConnectException|UnknownHostException", line):
             self._server = found[1] or self._server
-            self._refused_since = self._refused_since or time.monotonic()
-        elif re.search(r"Staging|staging|Total input|Found active RM", line) and " INFO " in line:
-            self._refused_since = 0.0  # another ResourceManager has answered
+            self._refused_at = time.monotonic()
+            self._refused_since = self._refused_since or self._refused_at
         self.ended = self.ended or "failed with state" in line
         if re.search(r"Exception|ERROR|Error|failed with state", line) and not _NOISE.search(line):
             self._complaints.append(re.sub(r"^.*? (INFO|WARN|ERROR) \S+: ", "", line).strip())
-
-
-_NOISE = re.compile(r"^\s+at |Job not successful|Streaming Command Failed")
-_PYTHON_CURE = (
-    f"install Sengi with its hdfs extra on every node and name its interpreter in {properties.HADOOP_PYTHON}, "
-    f"or send a packed environment with {properties.HADOOP_ENVIRONMENT}"
-)

@@ -38,7 +38,7 @@ class HadoopEngine(ClusterEngine):
             try:
                 client.submit(hadoop, arguments, folder.watch)
             except client.ApplicationFailed:
-                folder.raise_failure(wire.FINAL, wire.RETRIED)
+                folder.raise_failure(retried=True)
                 raise
             names = [wire.task_name("map", number) for number in range(len(bundles))]
             reports = folder.reports(names + [wire.task_name("reduce", number) for number in range(plan.reducers)])
@@ -76,14 +76,16 @@ class _Folder:
     def watch(self) -> None:
         if time.monotonic() > self._looked + _LOOK_INTERVAL:
             self._looked = time.monotonic()
-            self.raise_failure(wire.FINAL)
+            self.raise_failure()
 
-    def raise_failure(self, *kinds: str) -> None:
-        """Raise the error of the earliest task that has failed in one of these ways, if any has."""
-        for file in self._system.children(self.failures):
-            if file.name.startswith(kinds):
-                with self._system.open(file.path) as stream:
-                    cluster.report_of(stream.read())
+    def raise_failure(self, retried: bool = False) -> None:
+        """Raise the final error of the earliest task that had one, or else with `retried` the last error of all."""
+        files = self._system.children(self.failures)
+        final = [file for file in files if file.name.startswith(wire.FINAL)]
+        others = [file for file in files if retried and file.name.startswith(wire.RETRIED)]
+        for file in final or sorted(others, key=lambda file: -file.modified_ns):
+            with self._system.open(file.path) as stream:
+                cluster.report_of(stream.read())
 
     def reports(self, tasks: Sequence[str]) -> list[Report]:
         """Those of the attempts whose output Hadoop committed."""

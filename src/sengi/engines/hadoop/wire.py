@@ -15,6 +15,8 @@ ORDER, ENVIRONMENT = "sengi-order", "sengi-environment"
 """Names in a container's working folder."""
 FINAL, RETRIED = "final", "retried"
 """How the name of a file with a failed outcome starts."""
+REPORTED = 70
+"""The exit status of a worker that has written such a file."""
 MOST_PARTITIONS = 31**4
 
 # Streaming's rawbytes: a sized key and a sized value. The value is a sized pickle, then any data.

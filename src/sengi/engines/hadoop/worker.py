@@ -82,7 +82,7 @@ def _leave_if_failed(order: Order, task: str, outcome: bytes) -> None:
         path = system.join(order.failures, f"{kind} {task} {os.urandom(4).hex()}")
         with system.staged(path) as draft, system.create(draft) as stream:
             stream.write(outcome)
-        _leave(1)
+        _leave(wire.REPORTED)
 
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
