@@ -121,10 +121,10 @@ STATEMENTS = """
     fields = {l};if len(fields) > {z}:;    context.write(fields[{z}], fields[-1])
     found = re.search({p}, {s});if found:;    context.write(found.span(), found.groups())
     while len(text) > 3:;    text = text[len(text) // 2 :];context.write(text, None)
-    seen = dict();for item in {l}:;    seen[item] = seen.get(item, 0) + 1;for pair in seen.items():;    context.write(*pair)
+    seen = dict();for w in {l}:;    seen[w] = seen.get(w, 0) + 1;for pair in seen.items():;    context.write(*pair)
     kept = [];for item in {l}:;    kept.append((len(item), item));kept.sort();context.write(word, kept[:2])
     if line[:1] == chr(123):;    event = json.loads(line);    context.write(event["a"], event.get("b"))
-    if line[:1] == chr(123):;    event = json.loads(line);    context.write(word, ("a" in event, len(event), event["c"][0]))
+    if line[:1] == chr(123):;    event = json.loads(line);    context.write(("a" in event, len(event)), event["c"][0])
     if {b}:;    raise ValueError("refused")
     """
 REDUCERS = """
@@ -172,88 +172,13 @@ _ATOMS = [
     " ",
 ]
 _REPEATS = ["", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "+?", "*?"]
-_TOKENS = [
-    *[
-        "a",
-        "the",
-        "The",
-        "ab",
-        "é",
-        "É",
-        "café",
-        "Straße",
-        "İ",
-        "ǅ",
-        "ΣΑΣ",
-        "ǆ日本語",
-        "日本",
-        "привет",
-        "ЁЖ",
-        "😀",
-        "é",
-        "x_y",
-        "it's",
-        "A.B",
-        "--",
-        "...",
-        "a,b,c",
-        ",,",
-        "1,2",
-        "/a/b.c",
-    ],
-    *[
-        "0",
-        "1",
-        "2",
-        "-1",
-        "+5",
-        "007",
-        "200",
-        "-200",
-        "1_000",
-        "1__0",
-        "٣",
-        "２３",
-        "²",
-        "½",
-        "0x1f",
-        "ff",
-        "12345678",
-        "123456789",
-        "1234567890123456",
-        "99999999999999999",
-    ],
-    *[
-        "9223372036854775807",
-        "-9223372036854775808",
-        "9223372036854775808",
-        "1e3",
-        "1.5",
-        "-0.0",
-        ".5",
-        "5.",
-        "1e400",
-        "nan",
-        "-inf",
-        "0.1",
-        "1.2.3",
-    ],
-    *(
-        "123456789012345.6",
-        "2024-02-29",
-        "2023-12-31",
-        "07/Mar/2004:16:05:49-0800",
-        "2023-2-30",
-        '"q,r"',
-        '"a""b"',
-        'a"b',
-        "\0",
-        "a\0b",
-        "\x7f",
-        "\ufffd",
-        "1" * 30,
-    ),
-]
+_TOKENS = """
+    a the The ab é É café Straße İ ǅ ΣΑΣ ǆ日本語 日本 привет ЁЖ 😀 e\u0301 x_y it's A.B -- ... a,b,c ,, 1,2 /a/b.c
+    0 1 2 -1 +5 007 200 -200 1_000 1__0 ٣ ２３ ² ½ 0x1f ff 12345678 123456789 1234567890123456 99999999999999999
+    9223372036854775807 -9223372036854775808 9223372036854775808 1e3 1.5 -0.0 .5 5. 1e400 nan -inf 0.1 1.2.3
+    123456789012345.6 111111111111111111111111111111 2024-02-29 2023-12-31 07/Mar/2004:16:05:49-0800 2023-2-30
+    "q,r" "a""b" a"b \0 a\0b \x7f \ufffd
+    """.split()  # noqa: SIM905
 _GAPS = [" ", " ", " ", " ", ",", ",", "\t", "  ", ", ", "\xa0", "\u2003", "\x1c", "\x85", "\x0b", ""]
 
 

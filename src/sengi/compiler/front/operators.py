@@ -125,7 +125,7 @@ class Operators(Attributes):
         if isinstance(owner, Composite) and isinstance(owner.kind, Named) and self.frame.is_native:
             if (name := self.constant(index)) not in owner.kind.names:
                 self.fail(KeyError)
-            return dict(zip(owner.kind.names, owner.parts, strict=True))[name]
+            return owner.parts[int(owner.kind.names.index(name))]
         if (
             isinstance(owner, Composite)
             and owner.kind is tuple

@@ -7,7 +7,7 @@ from sengi.compiler.layouts import Layout
 PAIR_HEADER = 8
 FRAGMENT_HEADER = 12
 
-# While integers are folded, a small key and value may be staged in the header alone: `SMALL` and a code, then the value.
+# While integers are folded, a small pair may be staged in the header alone: `SMALL` and a code, then the value.
 # The code is 16 bits of the key under its kind: the size of a `str`, or `SMALL_INT`.
 SMALL, SMALL_INT, SMALL_CODES, SMALL_KEY_SIZE = 1 << 31, 3, 1 << 18, 3
 

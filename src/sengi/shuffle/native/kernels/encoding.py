@@ -54,7 +54,7 @@ def put_key(at: int, key: Any, limit: int, is_inner: bool = False) -> int:
     return at if key is None else _closed(at, is_inner)
 
 
-def small_pair(key: Any, value: Any) -> int:
+def small_pair(key: Any, value: Any) -> Any:
     """The one word that stages them, or 0."""
     if type(value) is not int or not below(value + (1 << 31), 1 << 32):
         return 0

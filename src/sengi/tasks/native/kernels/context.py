@@ -87,7 +87,7 @@ def needs_cpython(state: Step) -> bool:
 
 
 @routine
-def _pass_on(state: Step) -> bool:
+def _pass_on(state: Step) -> Any:
     output, pairs = get(_OUTPUT), get(_PAIRS)
     _count(state, get(_JOURNAL))
     if root("separator") is None and offer(state.table, state.output, output - state.output, pairs):
