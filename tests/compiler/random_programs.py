@@ -6,13 +6,17 @@ import re
 import textwrap
 
 PRELUDE = """\
-import csv, heapq, json, math, os, re, string
+import csv, heapq, itertools, json, math, os, re, string
 from datetime import datetime
-from sengi import Mapper, Reducer
+from collections import Counter, defaultdict
+from operator import itemgetter
+from sengi import Descending, Mapper, Reducer
 
 WORDS = {"a", "the", "é", "200", "", "Straße"}
 PRICES = {"a": 1, "the": 20, "é": -3, "x" * 17: 2**40}
 PAIRS = {1: ("one", 1.5), 2: ("two", -0.0), 200: ("ok", 3.0)}
+USERS = {"a": {"name": "A", "tags": {"the", "é"}}, "1": {"name": "One", "age": 3}, "": {}}
+RULES = [(re.compile("a+"), "as"), (re.compile(r"\\d"), "digit")]
 NAMES = ["zero", "one", "два", ""]
 NO_PUNCTUATION = str.maketrans("ab", "éX", string.punctuation)
 
@@ -84,8 +88,13 @@ GRAMMAR = {
     "a": """
         {s} | {s} | {s} | {i} | {i} | {f} | {b} | None | ({s}, {i}) | ({a}, {a}) | {l} | {n} | PRICES.get({s})
         ({s} if {b} else {i}) | re.search({p}, {s}).groups() | re.findall({p}, {s}) | {s}.encode() | {s}.partition({c})
+        tuple({n}) | USERS[{s}]["name"] | USERS.get({s}, dict()).get("age") | Counter({l}).most_common({z} + 1)
+        ({s} in USERS["a"]["tags"]) | list(itertools.pairwise({l})) | max(enumerate({l}), key=itemgetter(1))
+        list(itertools.combinations({l}[:4], 2)) | list(itertools.permutations({n}[:3], 2)) | (tuple({l}) == ("a",))
+        list(itertools.chain({l}, {s})) | [name for rule, name in RULES if rule.search({s})] | {l}[0]
         """,
-    "y": "{s} | {s} | {s} | {i} | {i} | ({s}, {i}) | ({s}, {s}) | None | {s}.encode() | ({i}, ({s}, None)) | {b} | {f}",
+    "y": "{s} | {s} | {s} | {i} | {i} | ({s}, {i}) | ({s}, {s}) | None | {s}.encode() | ({i}, ({s}, None)) | {b} | {f}"
+    " | tuple({l}) | ({f}, {s}) | ({s}, Descending({i})) | Descending(({s}, {f}))",
 }
 LEAVES = {
     "s": ["line", "line", "line", "word", "word", "word", "text", '"a"', '"é b"'],
@@ -122,6 +131,7 @@ STATEMENTS = """
     found = re.search({p}, {s});if found:;    context.write(found.span(), found.groups())
     while len(text) > 3:;    text = text[len(text) // 2 :];context.write(text, None)
     seen = dict();for w in {l}:;    seen[w] = seen.get(w, 0) + 1;for pair in seen.items():;    context.write(*pair)
+    by = defaultdict(list);for w in {l}:;    by[len(w)].append(w);for pair in by.items():;    context.write(*pair)
     kept = [];for item in {l}:;    kept.append((len(item), item));kept.sort();context.write(word, kept[:2])
     if line[:1] == chr(123):;    event = json.loads(line);    context.write(event["a"], event.get("b"))
     if line[:1] == chr(123):;    event = json.loads(line);    context.write(("a" in event, len(event)), event["c"][0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import re
+import sys
 from collections.abc import Callable, Hashable, Mapping
 from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, MethodDescriptorType, ModuleType
 from typing import Any, NamedTuple
@@ -113,6 +114,11 @@ def global_of(function: FunctionType, name: str) -> Any:
     if name in code.co_freevars and function.__closure__:
         return function.__closure__[code.co_freevars.index(name)].cell_contents
     return function.__globals__[name] if name in function.__globals__ else getattr(builtins, name)
+
+
+def loaded_module(importer: FunctionType, name: str) -> ModuleType:
+    """Asking on behalf of a function makes this a recipe, and so a guard."""
+    return sys.modules[name]
 
 
 def default_of(function: FunctionType, name: str) -> Any:

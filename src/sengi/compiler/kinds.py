@@ -1,7 +1,7 @@
 """Describing the types in a sample of plain data, so that native code can be compiled to read such data.
 
-A kind is a tuple of alternatives. Each is a type's name, `("list", kind)`, or `("tuple", kind, kind, ...)`, or
-`OTHER` for what native code cannot read.
+A kind is a tuple of alternatives. Each is a type's name, `("list", kind)`, `("tuple", kind, kind, ...)`, or
+`OTHER` for what native code cannot read. A table from outside may also hold `("set", kind)` and `("dict", kind, kind)`.
 """
 
 from __future__ import annotations
@@ -16,7 +16,9 @@ from sengi.compiler.program import Blob
 Kind = tuple[Any, ...]
 
 OTHER = "other"
-ROOM_PER_BYTE, ROOM_PER_ITEM, ROOM_SPARE = 16, 512, 256
+MOST_UNROLLED = 12
+
+_ROOM_PER_BYTE, _ROOM_PER_ITEM, _ROOM_SPARE = 64, 512, 256
 
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _LONGEST_TUPLE, _MOST_LENGTHS, _DEEPEST = 24, 4, 3
@@ -45,15 +47,39 @@ def is_readable(kind: Kind) -> bool:
     )
 
 
+def kind_of_items(items: Collection[Any], depth: int = 0) -> Kind:
+    """Like `kind_of`, for the items of a table from outside, which may be tables in turn."""
+    if depth == _DEEPEST or {dict, set}.isdisjoint(map(type, items)):
+        return kind_of(items)
+    kind = kind_of([item for item in items if type(item) not in (dict, set)])
+    if sets := [item for item in items if type(item) is set]:
+        kind += (("set", kind_of(list(chain.from_iterable(sets)))),)
+    if tables := [item for item in items if type(item) is dict]:
+        values = list(chain.from_iterable(map(dict.values, tables)))
+        kind += (("dict", kind_of(list(chain.from_iterable(tables))), kind_of_items(values, depth + 1)),)
+    return kind
+
+
 def kind_of_values(table: dict[Any, Any]) -> Kind:
-    return kind_of(table.values())
+    return kind_of_items(table.values())
+
+
+def is_few_objects(container: Any) -> bool:
+    """Whether a loop over it is better written out for each item, as for a short list of compiled patterns."""
+    items = container.values() if isinstance(container, dict) else container
+    return len(items) <= MOST_UNROLLED and not is_readable(kind_of_items(items))
+
+
+def pairs_of(table: dict[Any, Any]) -> tuple[Any, ...]:
+    return tuple(table.items())
 
 
 def packed(container: Any) -> Blob:
     """The items in order, a dictionary's keys and values in turn, with room to build a table of them."""
     items = list(chain.from_iterable(container.items()) if isinstance(container, dict) else container)
     data = marshal.dumps(items, 2)
-    return Blob(data, ROOM_PER_BYTE * len(data) + ROOM_PER_ITEM * (len(items) + ROOM_SPARE))
+    inner_tables = data.count(b"{") + data.count(b"<")  # at most
+    return Blob(data, _ROOM_PER_BYTE * len(data) + _ROOM_PER_ITEM * (len(items) + 4 * inner_tables + _ROOM_SPARE))
 
 
 def translations(table: dict[int, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 
 class Blob(NamedTuple):
-    """Bytes for native code, which `memory.PADDING` and then `room` zeroed bytes will follow."""
+    """Bytes for native code, which `memory.PADDING` and then `room` bytes will follow: a zero, and `room` itself."""
 
     data: bytes
     room: int
@@ -81,4 +81,6 @@ class Slots:
         data = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
         self._buffers.append(buffer := memory.allocate(len(data) + memory.PADDING + room))
         buffer[: len(data)] = data
+        if room:
+            struct.pack_into("q", buffer, len(data) + memory.PADDING + 8, room)
         return address_of(buffer), len(data), not isinstance(value, str) or value.isascii()

@@ -14,6 +14,7 @@ from sengi.compiler.front.calls import Closure, Named
 from sengi.compiler.front.flow import Consumer
 from sengi.compiler.guards import sliced
 from sengi.compiler.ir import TYPES
+from sengi.compiler.kinds import MOST_UNROLLED, is_few_objects
 from sengi.compiler.runtime import arithmetic, collections, comparing, lists
 from sengi.compiler.values import Composite, Known, Scalar, Union, Unsupported, Value
 
@@ -43,7 +44,7 @@ _COMPARISONS: dict[type, tuple[str, str, str]] = {
 }
 _UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 _NUMBERS = (int, bool, float)
-_MOST_UNROLLED, _MOST_UNROLLED_FOR_USERS = 64, 12
+_MOST_UNROLLED_FOR_US = 64
 
 
 class Operators(Attributes):
@@ -125,7 +126,7 @@ class Operators(Attributes):
         if isinstance(owner, Composite) and isinstance(owner.kind, Named) and self.frame.is_native:
             if (name := self.constant(index)) not in owner.kind.names:
                 self.fail(KeyError)
-            return owner.parts[int(owner.kind.names.index(name))]
+            return owner.parts[owner.kind.names.index(name)]
         if (
             isinstance(owner, Composite)
             and owner.kind is tuple
@@ -177,10 +178,12 @@ class Operators(Attributes):
     def _is_unrolled(self, source: Value) -> bool:
         if not isinstance(source, Known):
             return isinstance(source, Composite) and source.kind is tuple
-        if type(source.value) not in (tuple, range) or (source.origin and source.origin.varies):
+        if source.origin and source.origin.varies:
             return False
+        if type(source.value) not in (tuple, range):
+            return type(source.value) is list and bool(self.constant(self.derive(is_few_objects, [source])))
         is_ours = self.frame.is_native and not source.origin
-        return not source.value[_MOST_UNROLLED if is_ours else _MOST_UNROLLED_FOR_USERS :]
+        return not source.value[_MOST_UNROLLED_FOR_US if is_ours else MOST_UNROLLED :]
 
     def _contains(self, owner: Value, item: Value) -> Value:
         function: Callable[..., Any] = self.find_method(owner, "__contains__") or collections.is_among

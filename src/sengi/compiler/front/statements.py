@@ -9,6 +9,7 @@ from functools import partial
 from sengi.compiler.front import scopes
 from sengi.compiler.front.expressions import Expressions
 from sengi.compiler.front.flow import Consumer, Handler, Join, Name
+from sengi.compiler.guards import MISSING, loaded_module
 from sengi.compiler.primitives import Bail
 from sengi.compiler.runtime import lists
 from sengi.compiler.values import NONE, UNBOUND, Known, Unsupported, Value
@@ -93,6 +94,22 @@ class Statements(Expressions):
         else:
             owner, index = self.evaluate(target.value), self.evaluate(target.slice)
             self._set_item(owner, index, NONE if isinstance(owner, Known) else updated(self.subscript(owner, index)))
+
+    def _on_Import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            module, package = self._module(alias.name), alias.name.partition(".")[0]
+            self.bind(self.frame, alias.asname or package, module if alias.asname else self._module(package))
+
+    def _on_ImportFrom(self, node: ast.ImportFrom) -> None:
+        for alias in node.names:
+            member = self.attribute(self._module("." * node.level + (node.module or "")), alias.name)
+            self.bind(self.frame, alias.asname or alias.name, member)
+
+    def _module(self, name: str) -> Value:
+        module = self.derive(loaded_module, [self.frame.function, Known(name)])
+        if self.constant(module) is MISSING:
+            raise Unsupported(f"{name} has not been imported yet")
+        return module
 
     def _on_FunctionDef(self, node: ast.FunctionDef) -> None:
         self.bind(self.frame, node.name, self._on_Lambda(node))

@@ -95,6 +95,7 @@ def translate(text: Text, table: Any, /) -> Text:
     if changes is MISSING:
         refuse("translate is compiled for a table from str.maketrans, with at most 32 different replacements")
     changed = of_characters("".join(changes[0]))
+    narrow = text.narrow & "".join(changes[1]).isascii()
     start, done = allocate(0), text.address
     while (at := find_member(changed, done, text.end(), text.narrow)) < text.end():
         append(done, at - done)
@@ -103,4 +104,4 @@ def translate(text: Text, table: Any, /) -> Text:
                 append(changes[1][number].address, changes[1][number].size)
         done = at + character_size(at, text.narrow)
     append(done, text.end() - done)
-    return built_from(text, start, text.narrow & "".join(changes[1]).isascii())
+    return built_from(text, start, narrow)

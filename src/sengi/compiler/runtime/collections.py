@@ -4,7 +4,7 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.kinds import kind_of
+from sengi.compiler.kinds import is_few_objects, kind_of, pairs_of
 from sengi.compiler.primitives import Bail, Record, derive, is_outside, item_kind, known, method, refuse, sum_overflows
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.comparing import same
@@ -88,12 +88,12 @@ def get(table: Any, key: Any, default: object = None, /) -> Any:
     return native.value_at(entry) if entry else default
 
 
-@method(dict, name="__setitem__")
+@method(*_DICTIONARIES, name="__setitem__")
 def _set_item(table: Any, key: Any, value: object) -> None:
     _changing(table).store(key, value)
 
 
-@method(dict)
+@method(*_DICTIONARIES)
 def setdefault(table: Any, key: Any, default: object = None, /) -> Any:
     if not _changing(table).find(key):
         table.store(key, default)
@@ -105,9 +105,18 @@ def add(table: Any, item: Any, /) -> None:
     _changing(table).store(item, None)
 
 
+@method(set)
+def update(table: Any, more: Any, /) -> None:
+    if type(more) in (*_SETS, dict):
+        _changing(table).lose_order()
+    for item in in_any_order(more):
+        add(table, item)
+
+
 def _changing(table: Any) -> Any:
     if not isinstance(table, Dict):
         refuse(f"this changes a {type(table).__name__} from outside the function")
+    table.allow_change()
     return table
 
 
@@ -159,6 +168,8 @@ def values(table: Any) -> Any:
 
 @method(*_DICTIONARIES)
 def items(table: Any) -> Any:
+    if is_outside(table) and derive(is_few_objects, table):
+        return derive(pairs_of, table)
     return _Items(as_table(table), _pair_at)
 
 

@@ -139,6 +139,11 @@ def _percent_field(value: Any, conversion: str, spec: str) -> Any:
     return formatted(trunc(value) if conversion == "d" else value, spec)
 
 
+@replaces("posixpath.splitext")
+def split_extension(path: str, /) -> Any:
+    return ask((("tuple", ("str",), ("str",)),), "posixpath.splitext", path)
+
+
 @replaces("builtins.round")
 def round_to(number: Any, ndigits: Any = None) -> Any:
     if ndigits is None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sengi.compiler.primitives import Bail, Record, each, escape, refuse, replaces
 from sengi.compiler.runtime import arithmetic
 from sengi.compiler.runtime.collections import counting
-from sengi.compiler.runtime.lists import List, backwards, list_of
+from sengi.compiler.runtime.lists import List, backwards, checked_index, list_of
 
 IS_NATIVE = True
 
@@ -20,7 +20,7 @@ _SUM_COMPENSATES_INTS = sys.version_info >= (3, 14)
 def length(value: Any, /) -> Any:
     if value is None or arithmetic.is_number(value):
         raise TypeError
-    return len(value) if type(value) is tuple else value.__len__()
+    return value.__len__()
 
 
 @replaces("builtins.bool")
@@ -28,11 +28,25 @@ def truth(value: Any, /) -> bool:
     return True if value else False  # noqa: SIM210
 
 
+class _Tuple(Record):
+    """A tuple whose length is not known at compile time."""
+
+    stands_for: ClassVar[type] = tuple
+    items: List
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Any:
+        return self.items
+
+    def __getitem__(self, index: int) -> Any:
+        return self.items.at(checked_index(index, len(self.items)))
+
+
 @replaces("builtins.tuple")
 def tuple_of(value: Any, /) -> Any:
-    if type(value) is not tuple:
-        refuse("a tuple whose length is not fixed is not compiled; write its items out, as in (a, b)")
-    return value
+    return value if type(value) is tuple else _Tuple(list_of(value))
 
 
 class _Range(Record):

@@ -4,12 +4,10 @@ from typing import Any
 
 from sengi.compiler.guards import MISSING
 from sengi.compiler.kinds import (
-    ROOM_PER_BYTE,
-    ROOM_PER_ITEM,
-    ROOM_SPARE,
     Kind,
     is_readable,
     kind_of,
+    kind_of_items,
     kind_of_values,
     packed,
 )
@@ -21,6 +19,7 @@ from sengi.compiler.primitives import (
     get,
     is_outside,
     known,
+    load8,
     load32,
     load64,
     new_item_shape,
@@ -38,12 +37,15 @@ from sengi.memory import PADDING
 
 IS_NATIVE = True
 
+_SET, _DICT, _DICT_END = b"<{0"
+_SPARSE = 256  # entries at least, since it is searched often and collisions are hard to predict
+
 
 @adapts("builtins.list")
 def as_list(items: Any) -> Any:
     if not is_outside(items) and not known(items):
         return list_of(items)
-    return _copy_of(items, List, _checked(derive(kind_of, items)), ())
+    return _copy_of(items, List, _checked(derive(kind_of_items, items)), ())
 
 
 def as_table(table: Any) -> Any:
@@ -59,7 +61,9 @@ def as_table(table: Any) -> Any:
 
 def _checked(kind: Any) -> Any:
     if kind is MISSING or not is_readable(kind):
-        refuse("a table is compiled if it holds only None, numbers, str, bytes, and tuples and lists of these")
+        refuse(
+            "a table is compiled if it holds only None, numbers, str, bytes, and tuples, lists, sets and dicts of these"
+        )
     return kind
 
 
@@ -74,18 +78,38 @@ def _copy_of(container: Any, record: Any, kind: Kind, value_kind: Kind) -> Any:
 
 @cold
 def _build(blob: Text, record: Any, shapes: tuple[ItemShape, ...], kind: Kind, value_kind: Kind) -> None:
-    room, at, count = blob.end() + PADDING, blob.address + HEADER, load32(blob.address + 1)
+    room, at = blob.end() + PADDING, blob.address + HEADER
     arena = get(TOP), get(LIMIT)
-    put(TOP, room + 8)
-    put(LIMIT, room + ROOM_PER_BYTE * blob.size + ROOM_PER_ITEM * (count + ROOM_SPARE))
+    put(TOP, room + 16)
+    put(LIMIT, room + load64(room + 8))
     copy = record(new_list().header if record is List else new_table(record).header, *shapes)
     while at < blob.end():
-        item, at = read_value(at, kind, True)
+        item, at = _read(at, kind)
         if record is List:
             copy.push(item)
         else:
-            value, at = read_value(at, value_kind, True) if record is Dict else (None, at)
-            copy.store(item, value)
+            value, at = _read(at, value_kind) if record is Dict else (None, at)
+            copy.store(item, value, _SPARSE)
     store64(room, copy.header)
     put(TOP, arena[0])
     put(LIMIT, arena[1])
+
+
+def _read(at: int, kind: Kind) -> tuple[Any, int]:
+    for option in kind:
+        if option[0] == "set" and load8(at) == _SET:
+            members, count = new_table(Set, True), load32(at + 1)
+            members.lose_order()
+            at += HEADER
+            while len(members) < count:
+                member, at = read_value(at, option[1], True)
+                members.store(member, None)
+            return members, at
+        if option[0] == "dict" and load8(at) == _DICT:
+            table, at = new_table(Dict, True), at + 1
+            while load8(at) != _DICT_END:
+                key, at = read_value(at, option[1], True)
+                value, at = _read(at, option[2])
+                table.store(key, value)
+            return table, at + 1
+    return read_value(at, kind, True)

@@ -223,3 +223,7 @@ def replacement_pieces(regex: Regex, template: str) -> tuple[str | int, ...]:
         raise ValueError
     pieces = re.split(f"([{''.join(markers)}])", match.expand(template))
     return tuple(markers.index(piece) if piece in markers else piece for piece in pieces if piece)
+
+
+def is_ascii_replacement(pieces: tuple[str | int, ...]) -> bool:
+    return all(str(piece).isascii() for piece in pieces)

@@ -9,7 +9,7 @@ from sengi.compiler.primitives import Bail, Record, derive, each, known, load64,
 from sengi.compiler.runtime.lists import List, list_of, new_list
 from sengi.compiler.runtime.matching import match_at, new_marks, search_from, successive
 from sengi.compiler.runtime.memory import allocate, append
-from sengi.compiler.runtime.patterns import Regex, group_number, regex_of, replacement_pieces
+from sengi.compiler.runtime.patterns import Regex, group_number, is_ascii_replacement, regex_of, replacement_pieces
 from sengi.compiler.runtime.splitting import Runs
 from sengi.compiler.runtime.strings import built_from
 from sengi.compiler.runtime.tables import dict_of
@@ -188,6 +188,7 @@ def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) ->
     if pieces is MISSING:
         refuse("a replacement is compiled if it is a valid str, and the same for every record")
     found = Match(text, new_marks(regex), regex)
+    narrow = text.narrow & derive(is_ascii_replacement, pieces)
     first, done = allocate(0), text.address
     is_plain = regex.one_of and known(count) and not count and 0 not in pieces
     for start, end in _each_member(regex, text) if is_plain else _at_most(count, regex, text, found.marks):
@@ -197,7 +198,7 @@ def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) ->
             append(new.address, new.size)
         done = end
     append(done, text.end() - done)
-    return built_from(text, first, text.narrow & "".join(each(str, pieces)).isascii())
+    return built_from(text, first, narrow)
 
 
 def _each_member(regex: Any, text: Text) -> Iterator[tuple[int, int]]:

@@ -79,12 +79,12 @@ class Dict(Record):
     def find(self, key: object) -> int:
         return self.search(key, hash_of(key))[0]
 
-    def store(self, key: object, value: object) -> None:
+    def store(self, key: object, value: object, least_capacity: int = 16) -> None:
         value, hashed = escape(value), hash_of(key)
         admit(self.key_shape, key)
         admit(self.value_shape, value)
         if len(self) == load64(self.header + _CAPACITY):
-            _grow(self.header, self.entry_size(), 256 if self.key_shape.is_outside else 16)
+            _grow(self.header, self.entry_size(), least_capacity)
         entry, cell = self.search(key, hashed)
         if not entry:
             entry = self.entry(len(self))
@@ -112,7 +112,6 @@ class Set(Dict):
 
 @routine
 def _grow(header: int, entry_size: int, least: int) -> None:
-    """A table from outside is built once and searched often, so it starts large: collisions are hard to predict."""
     count = load64(header + _COUNT)
     capacity = larger(count * (4 if count < 1024 else 2), least)
     entries, index, mask = allocate(capacity * entry_size), allocate(capacity * 16), capacity * 4 - 1

@@ -1,28 +1,33 @@
 """Keys in the encoding of `shuffle.keys`, for the types that are common. CPython does the rest."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from sengi.compiler.kinds import Kind
 from sengi.compiler.primitives import (
     Bail,
+    Record,
     below,
+    bits_of,
     choose,
+    escape,
     leading_zeros,
     load8,
     load16,
     load32,
     load64,
     refuse,
+    replaces,
     store8,
     store64,
     swap_bytes,
 )
 from sengi.compiler.runtime import serial
+from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import copy
 from sengi.compiler.runtime.serial import need, skip_value
 from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
-from sengi.shuffle.keys import BYTES, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO
+from sengi.shuffle.keys import BYTES, DESCENDING, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO, Descending
 from sengi.shuffle.native.states import PAIR_HEADER, SMALL, SMALL_INT, Transcoding
 
 IS_NATIVE = True
@@ -43,8 +48,12 @@ def put_key(at: int, key: Any, limit: int, is_inner: bool = False) -> int:
     need(at, 0, limit)
     if kind is int:
         return _put_number(at, key)
-    if kind is float or kind is bool:
+    if kind is float:
+        return _put_fraction(at, key)
+    if kind is bool:
         raise NotImplementedError
+    if kind is Descending:
+        return _put_inverted(at, _closed(put_key(at + 1, key.value, limit, True), True))
     if key is not None and kind is not tuple:
         refuse(f"a {kind.__name__} as a key is not compiled")
     store8(at, NONE if key is None else TUPLE)
@@ -75,6 +84,36 @@ def _closed(at: int, is_inner: bool) -> int:
     if is_inner:
         store8(at, END)
     return at + 1 if is_inner else at
+
+
+class _Descending(Record):
+    stands_for: ClassVar[type] = Descending
+    inner: Any
+
+    @property
+    def value(self) -> Any:
+        return self.inner
+
+
+@replaces("sengi.shuffle.keys.Descending")
+def _descending(value: Any) -> _Descending:
+    return _Descending(escape(value))
+
+
+def _put_inverted(at: int, end: int) -> int:
+    store8(at, DESCENDING)
+    while (at := at + 1) < end:
+        store8(at, ~load8(at))
+    return end
+
+
+def _put_fraction(at: int, number: float) -> int:
+    if not is_finite(number) or is_integer(number):  # which is one key with the int, and keeps its own spelling
+        raise NotImplementedError
+    at = _put_number(at, floor(number))
+    store8(at, FRACTION)
+    store64(at + 1, swap_bytes(bits_of(number) ^ choose(number > 0.0, -1 << 63, -1)))
+    return at + 9
 
 
 def _put_number(at: int, number: int) -> int:

@@ -184,8 +184,9 @@ def _stage_field(at: int, field: Any) -> int:
     if field is None:
         return at
     if type(field) is tuple:
-        for place in range(len(field)):
-            at = _stage_field(_stage_bytes(at, root("separator")) if place else at, field[place])
+        is_first = True
+        for item in field:
+            at, is_first = _stage_field(at if is_first else _stage_bytes(at, root("separator")), item), False
         return at
     text = field if is_bytes(field) else text_of(field)
     if type(field) not in (int, float, bool):
