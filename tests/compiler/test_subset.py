@@ -150,3 +150,9 @@ def test_explain_shows_the_line_and_the_reason(sengi):
     assert lines[0] == "mapper mostly: compiled (2 of 3 records tried ran natively)"
     assert lines[3].index("print") == lines[4].index("^")
     assert not Path("out").exists()
+
+
+def test_explain_takes_a_plain_script(sengi):
+    save("job.py", "import sys, sengi\nsengi.Job(input=sys.argv[1], output='out', reducers=0).run()\n")
+    save_lines("in", ["a"])
+    assert succeeded(sengi("explain", "job.py", "in")).stdout.startswith("mapper Mapper: compiled (1 of 1 records")

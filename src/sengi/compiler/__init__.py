@@ -1,8 +1,9 @@
 """Python functions to native code. The compiler knows nothing of files, jobs or engines.
 
-program, guards, cache, loader   find compiled code whose assumptions hold, and load it; all that a warm run imports
-front/                           a function's syntax tree, and those of all it calls, to LLVM IR
-runtime/                         str, list, re, json and the rest, written in typed Python over `primitives`
-llvm                             IR to object code
-folds, effects                   what can be proved about a reducer or mapper without compiling it
+runner, loader, cache   find compiled code whose `guards` hold, and load it; all that a warm run imports
+build, front/           a function's syntax tree, and those of all that it calls, to LLVM IR
+runtime/                str, list, re, json and the rest, written in typed Python over `primitives`
+callouts                the pure operations that native code asks CPython to do
+llvm                    IR to object code
+folding, effects        what can be proved about a step without compiling it
 """

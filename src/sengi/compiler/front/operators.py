@@ -127,17 +127,10 @@ class Operators(Attributes):
             if (name := self.constant(index)) not in owner.kind.names:
                 self.fail(KeyError)
             return owner.parts[owner.kind.names.index(name)]
-        if (
-            isinstance(owner, Composite)
-            and owner.kind is tuple
-            and isinstance(index, Known)
-            and self.type_of(index) is int
-        ):
-            return (
-                owner.parts[index.value]
-                if -len(owner.parts) <= index.value < len(owner.parts)
-                else self.fail(IndexError)
-            )
+        is_fixed = isinstance(index, Known) and self.type_of(index) is int
+        if isinstance(owner, Composite) and owner.kind is tuple and is_fixed:
+            place: int = self.constant(index)
+            return owner.parts[place] if -len(owner.parts) <= place < len(owner.parts) else self.fail(IndexError)
         return self.call_method(owner, "__getitem__", [index])
 
     def sliced(self, owner: Value, *bounds: Value) -> Value:
