@@ -16,7 +16,7 @@ from sengi.compiler.front.statements import Statements
 from sengi.compiler.guards import Roots
 from sengi.compiler.program import ENTRY, Note, Program
 from sengi.compiler.runtime import MODULES
-from sengi.compiler.source import tree_of
+from sengi.compiler.source import library_tree
 from sengi.compiler.values import Composite, Known, Scalar
 
 FINISHED, EFFECT = "finished", "effect"
@@ -60,8 +60,7 @@ def _given_up(code: Statements, reason: str) -> Program:
 
 
 def _lower(code: Statements, function: FunctionType) -> None:
-    tree = tree_of(function, trusted=True)
-    assert tree
+    tree = library_tree(function)
     code.function = ir.Function(ENTRY, ["i64"], exported=True)
     code.function.return_type = "i64"
     code.module.functions.append(code.function)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from sengi.compiler.program import ENTRY, Program
 _MOST_LOADED = 64
 _SIGNATURE = ctypes.c_int64, ctypes.c_void_p
 
+_recent: dict[str, list[Program]] = {}  # for a process that has no cache on disk
 _kernels: dict[str, Function] = {}
 _of_thread = threading.local()  # a program's variables are for one thread at a time
 
@@ -44,13 +45,19 @@ def find_program(entry: str, roots: Roots, varying: Collection[str] = ()) -> Pro
     }
     key = repr((entry, constants, sorted(varying)))
     seen: dict[str, Any] = {}
-    for program in cache.read(key):
-        if not program.broken_guard(roots, seen):
-            return program
-    from sengi.compiler.build import build
+    program = _first_fit(_recent.get(key, ()), roots, seen) or _first_fit(cache.read(key), roots, seen)
+    if not program:
+        from sengi.compiler.build import build
 
-    cache.add(key, program := build(entry, roots, varying))
+        cache.add(key, program := build(entry, roots, varying))
+    if len(_recent) >= _MOST_LOADED:
+        _recent.clear()
+    _recent[key] = [program]
     return program
+
+
+def _first_fit(programs: Iterable[Program], roots: Roots, seen: dict[str, Any]) -> Program | None:
+    return next((program for program in programs if not program.broken_guard(roots, seen)), None)
 
 
 def function_of(program: Program) -> Function:

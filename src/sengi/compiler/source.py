@@ -7,7 +7,7 @@ import ast
 import linecache
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import CodeType, FunctionType
 from weakref import WeakKeyDictionary
 
@@ -19,16 +19,29 @@ rewritten: WeakKeyDictionary[FunctionType, FunctionTree] = WeakKeyDictionary()
 """Functions that were made from a tree, and so have no source."""
 
 
-def tree_of(function: FunctionType, trusted: bool = False) -> FunctionTree | None:
+def tree_of(function: FunctionType) -> FunctionTree | None:
     """`None` if there is no source, or if it has changed since the function was loaded."""
     if function in rewritten:
         return rewritten[function]
     code = function.__code__
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     for statement, node in _functions(text).get(code.co_firstlineno, ()):
-        if getattr(node, "name", "<lambda>") == code.co_name and (trusted or _compiles_to(code, node, statement, text)):
+        if getattr(node, "name", "<lambda>") == code.co_name and _compiles_to(code, node, statement, text):
             return node
     return None
+
+
+@cache
+def library_tree(function: FunctionType) -> ast.FunctionDef:
+    """Of a function in the run-time dialect. Only its own lines are parsed, since most of the library goes unused."""
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, function.__globals__)[code.co_firstlineno - 1 :]
+    last = max(end for _, end, *_ in code.co_positions() if end) - code.co_firstlineno
+    indent = len(lines[0]) - len(lines[0].lstrip())
+    end = next((at for at in range(last + 1, len(lines)) if lines[at][: indent + 1].strip()), len(lines))
+    tree = ast.parse("".join(line[indent:] or "\n" for line in lines[:end])).body[0]
+    assert isinstance(tree, ast.FunctionDef) and tree.name == code.co_name, f"{code.co_filename} has changed"
+    return tree
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

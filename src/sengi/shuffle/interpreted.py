@@ -62,9 +62,9 @@ class InterpretedCollector(Collector):
         groups, _ = self._take_groups()
         if not groups:
             return
+        by_key = sorted((keys.encode(key := _key_of(label)), key, label) for label in groups)
         ordered = sorted(
-            (self._partition(key, encoded := keys.encode(key)), encoded, label)
-            for label, key in zip(groups, map(_key_of, groups), strict=True)
+            ((self._partition(key, encoded), encoded, label) for encoded, key, label in by_key), key=itemgetter(0)
         )
         with new_run(self._workspace.scratch) as writer:
             for partition, entries in groupby(ordered, itemgetter(0)):

@@ -17,7 +17,7 @@ from sengi.compiler.kinds import Kind
 from sengi.compiler.layouts import Layout
 from sengi.compiler.primitives import FUNCTIONS, METHODS, OBJECTS, Primitive, Record
 from sengi.compiler.purity import is_pure, is_pure_attribute, qualified_name
-from sengi.compiler.source import FunctionTree, tree_of
+from sengi.compiler.source import FunctionTree, library_tree, tree_of
 from sengi.compiler.values import NONE, Composite, Known, Scalar, Union, Unsupported, Value, options_of
 
 Keywords = Mapping[str, Value]
@@ -217,8 +217,7 @@ class Calls(Routines):
 
     def _call_library(self, callee: Known, args: Sequence[Value], keywords: Keywords) -> Value:
         """Compile one version for each type that an argument may have, unless its parameter is an `object`."""
-        tree = tree_of(callee.value, trusted=True)
-        assert tree, callee.value
+        tree = library_tree(callee.value)
         closure, wanted = Closure(tree, callee), scopes.parameter_types(tree)
         arguments = self._arguments(closure, args, keywords)
         typed = [name for name in arguments if wanted.get(name) != "object"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from sengi.compiler.source import FunctionTree
@@ -14,19 +13,21 @@ _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.GeneratorExp, ast.List
 _LOOPS = (ast.For, ast.While, *_SCOPES)
 
 
-def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes and all below them, short of nested scopes."""
+@lru_cache(4096)
+def own_nodes(root: ast.AST) -> list[ast.AST]:
+    """A loop or the body of a function, and all below it, short of nested scopes."""
+    nodes: list[ast.AST] = [*body_of(root)] if isinstance(root, FunctionTree) else [root]
     for node in nodes:
-        yield node
-        if not isinstance(node, _SCOPES):
-            yield from own_nodes(ast.iter_child_nodes(node))
+        if not isinstance(node, (ast.Name, ast.Constant, *_SCOPES)):
+            nodes += ast.iter_child_nodes(node)
+    return nodes
 
 
 @lru_cache(4096)
 def assigned_names(node: ast.AST) -> frozenset[str]:
     """The names that a loop, or the body of a function, binds."""
     names: set[str] = set()
-    for part in own_nodes(body_of(node) if isinstance(node, FunctionTree) else [node]):
+    for part in own_nodes(node):
         if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
             names.add(part.id)
         elif isinstance(part, ast.alias):
@@ -40,15 +41,13 @@ def assigned_names(node: ast.AST) -> frozenset[str]:
 
 @lru_cache(4096)
 def local_names(tree: FunctionTree) -> frozenset[str]:
-    shared = {
-        name for node in own_nodes(body_of(tree)) if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names
-    }
+    shared = {name for node in own_nodes(tree) if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     return assigned_names(tree) - shared | {node.arg for node in ast.walk(tree.args) if isinstance(node, ast.arg)}
 
 
 @lru_cache(4096)
 def declared_global(tree: FunctionTree) -> frozenset[str]:
-    return frozenset(name for node in own_nodes(body_of(tree)) if isinstance(node, ast.Global) for name in node.names)
+    return frozenset(name for node in own_nodes(tree) if isinstance(node, ast.Global) for name in node.names)
 
 
 @lru_cache(4096)
@@ -59,7 +58,7 @@ def parameter_types(tree: FunctionTree) -> dict[str, str]:
 
 @lru_cache(4096)
 def yields(node: ast.AST) -> bool:
-    nodes = own_nodes(body_of(node) if isinstance(node, FunctionTree) else [node])
+    nodes = own_nodes(node)
     return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in nodes)
 
 
