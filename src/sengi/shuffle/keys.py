@@ -15,8 +15,8 @@ import math
 import struct
 from typing import Any
 
-END, NONE, MINUS_INFINITY, HUGE_NEGATIVE, ZERO = 0, 1, 2, 3, 12
-HUGE_POSITIVE, PLUS_INFINITY, STR, BYTES, TUPLE, DESCENDING = 21, 22, 23, 24, 25, 26
+END, NONE, MINUS_INFINITY, ZERO = 0, 1, 2, 12  # the nine tags on each side of ZERO are those of numbers
+PLUS_INFINITY, STR, BYTES, TUPLE, DESCENDING = 22, 23, 24, 25, 26
 FRACTION = ESCAPED = 0xFF
 
 _INVERT = bytes(range(255, -1, -1))

@@ -48,7 +48,6 @@ class Named(NamedTuple):
     """The kind of a `**kwargs` dictionary."""
 
     names: tuple[str, ...]
-    is_dictionary: bool = True
 
 
 class Calls(Routines):

@@ -11,12 +11,13 @@ from typing import Any
 from sengi.compiler import ir
 from sengi.compiler.front.flow import Flow
 from sengi.compiler.guards import MISSING, Guard, Recipe, Roots, fingerprint, is_constant
-from sengi.compiler.primitives import from_bits, get
+from sengi.compiler.primitives import get
 from sengi.compiler.program import SLOT_WORDS, fits_slot
 from sengi.compiler.purity import is_plain
 from sengi.compiler.runtime.memory import SLOTS
 from sengi.compiler.runtime.text import Bytes, Text
 from sengi.compiler.values import Composite, Known, Origin, Scalar, Unsupported, Value
+from sengi.compiler.words import from_bits
 
 _MOST_SLOTS = 128
 

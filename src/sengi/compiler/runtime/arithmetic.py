@@ -2,22 +2,19 @@
 
 from typing import Any
 
-from sengi.compiler.primitives import (
-    Bail,
+from sengi.compiler.primitives import Bail, method, refuse, replaces
+from sengi.compiler.runtime.asking import ask
+from sengi.compiler.words import (
     below,
     choose,
     difference_overflows,
     function,
-    method,
     product_overflows,
-    refuse,
-    replaces,
     shift_signed,
     sum_overflows,
     to_float,
     truncate,
 )
-from sengi.compiler.runtime.asking import ask
 
 IS_NATIVE = True
 

@@ -4,10 +4,11 @@ from typing import Any
 
 from sengi.compiler.callouts import UNANSWERED
 from sengi.compiler.kinds import Kind
-from sengi.compiler.primitives import Bail, Variable, cold, function, get, load8, move, put, routine, store8
+from sengi.compiler.primitives import Bail, Variable, cold, get, put, routine
 from sengi.compiler.runtime.memory import LIMIT, SEED, TOP, allocate, append, hash_bytes, same_bytes
 from sengi.compiler.runtime.serial import put_value, read_value
 from sengi.compiler.state import MEMO_ENTRIES, MEMO_ENTRY_SIZE
+from sengi.compiler.words import function, load8, move, store8
 
 IS_NATIVE = True
 

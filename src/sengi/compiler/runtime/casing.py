@@ -4,24 +4,14 @@ from typing import Any
 
 from sengi.compiler.guards import MISSING
 from sengi.compiler.kinds import translations
-from sengi.compiler.primitives import (
-    constant_address,
-    copy_adding,
-    derive,
-    is_outside,
-    load16,
-    method,
-    range_mask,
-    refuse,
-    routine,
-    store16,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import constant_address, derive, is_outside, method, refuse, routine
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.charsets import against_case, case_table, hard_to_case, of_characters, passing
 from sengi.compiler.runtime.memory import allocate, append, low_bits
 from sengi.compiler.runtime.strings import built_from
 from sengi.compiler.runtime.text import Text, character_size, find_member, is_member, like
+from sengi.compiler.vectors import copy_adding, range_mask
+from sengi.compiler.words import load16, store16, trailing_zeros
 
 IS_NATIVE = True
 

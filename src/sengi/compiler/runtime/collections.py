@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from sengi.compiler.kinds import is_few_objects, kind_of, pairs_of
-from sengi.compiler.primitives import Bail, Record, derive, is_outside, item_kind, known, method, refuse, sum_overflows
+from sengi.compiler.primitives import Bail, Record, derive, is_outside, item_kind, known, method, refuse
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.comparing import same
 from sengi.compiler.runtime.lists import list_of
 from sengi.compiler.runtime.outside import as_list, as_table
 from sengi.compiler.runtime.tables import Dict, Set, new_table
+from sengi.compiler.words import sum_overflows
 
 IS_NATIVE = True
 

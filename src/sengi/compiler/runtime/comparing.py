@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from sengi.compiler.primitives import Bail, bits_of, get, refuse, smaller, to_float, truncate
+from sengi.compiler.primitives import Bail, get, refuse
 from sengi.compiler.runtime.arithmetic import exactly_real, is_number, magnitude, whole
 from sengi.compiler.runtime.lists import List
 from sengi.compiler.runtime.memory import SEED, compare_bytes, hash_bytes, mix
 from sengi.compiler.runtime.text import is_at
+from sengi.compiler.words import bits_of, smaller, to_float, truncate
 
 IS_NATIVE = True
 

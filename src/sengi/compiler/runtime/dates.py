@@ -3,26 +3,15 @@
 from datetime import date, datetime
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import (
-    Record,
-    below,
-    choose,
-    constant_address,
-    known,
-    load8,
-    load32,
-    per_task,
-    range_mask,
-    replaces,
-    store8,
-    to_float,
-)
+from sengi.compiler.primitives import Record, constant_address, known, per_task, replaces
 from sengi.compiler.runtime import calendars
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.calendars import MONTH_LENGTHS, NAME_SIZE, NUMBERS
 from sengi.compiler.runtime.memory import allocate, low_bits
 from sengi.compiler.runtime.strings import concatenate
 from sengi.compiler.runtime.text import Text, is_at, is_str
+from sengi.compiler.vectors import range_mask
+from sengi.compiler.words import below, choose, load8, load32, store8, to_float
 
 IS_NATIVE = True
 

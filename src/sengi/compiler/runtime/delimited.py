@@ -4,13 +4,14 @@ import csv
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import Bail, known, load8, load64, per_task, refuse, replaces, routine, store64
+from sengi.compiler.primitives import Bail, known, per_task, refuse, replaces, routine
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.functions import Cursor
 from sengi.compiler.runtime.lists import List, new_list
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import replace
 from sengi.compiler.runtime.text import Text, find_member, view
+from sengi.compiler.words import load8, load64, store64
 
 IS_NATIVE = True
 

@@ -4,21 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from sengi.compiler.guards import MISSING
-from sengi.compiler.primitives import (
-    Bail,
-    choose,
-    derive,
-    function,
-    known,
-    load8,
-    method,
-    move,
-    put,
-    refuse,
-    replaces,
-    routine,
-    store8,
-)
+from sengi.compiler.primitives import Bail, derive, known, method, put, refuse, replaces, routine
 from sengi.compiler.runtime import templates
 from sengi.compiler.runtime.arithmetic import is_finite, is_number, real, rounded, trunc
 from sengi.compiler.runtime.asking import ask, kind_like
@@ -26,6 +12,7 @@ from sengi.compiler.runtime.memory import TOP, allocate
 from sengi.compiler.runtime.parsing import read_double
 from sengi.compiler.runtime.strings import concatenate, zfill
 from sengi.compiler.runtime.text import Text, is_str
+from sengi.compiler.words import choose, function, load8, move, store8
 
 IS_NATIVE = True
 

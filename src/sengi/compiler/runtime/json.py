@@ -6,21 +6,7 @@ Anything that is not plain, valid JSON bails out, so every error is CPython's ow
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import (
-    Bail,
-    below,
-    choose,
-    cold,
-    load8,
-    load64,
-    range_mask,
-    refuse,
-    replaces,
-    routine,
-    smaller,
-    store64,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import Bail, cold, refuse, replaces, routine
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.lists import Nested, checked_index
 from sengi.compiler.runtime.memory import allocate, append, low_bits
@@ -28,6 +14,8 @@ from sengi.compiler.runtime.parsing import parse_float, parse_int
 from sengi.compiler.runtime.strings import append_code
 from sengi.compiler.runtime.tables import dict_of
 from sengi.compiler.runtime.text import Text, any_of, find_text, has_code, is_at, is_str
+from sengi.compiler.vectors import range_mask
+from sengi.compiler.words import below, choose, load8, load64, smaller, store64, trailing_zeros
 
 IS_NATIVE = True
 

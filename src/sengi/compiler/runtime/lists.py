@@ -8,24 +8,18 @@ from sengi.compiler.primitives import (
     ItemShape,
     Record,
     admit,
-    below,
-    choose,
     escape,
     item_size,
-    larger,
-    load64,
     load_item,
     method,
-    move,
     new_item_shape,
     refuse,
     replaces,
     routine,
-    smaller,
-    store64,
     store_item,
 )
 from sengi.compiler.runtime.memory import allocate
+from sengi.compiler.words import below, choose, larger, load64, move, smaller, store64
 
 IS_NATIVE = True
 

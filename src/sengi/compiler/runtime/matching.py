@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sengi.compiler.primitives import Bail, go_to, load8, load64, routine, run_states, smaller, stack_space, store64
+from sengi.compiler.primitives import Bail, go_to, routine, run_states, stack_space
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.patterns import UNBOUNDED, Regex, Step
 from sengi.compiler.runtime.text import (
@@ -18,6 +18,7 @@ from sengi.compiler.runtime.text import (
     is_member,
     view,
 )
+from sengi.compiler.words import load8, load64, smaller, store64
 
 IS_NATIVE = True
 

@@ -1,23 +1,9 @@
 """Bytes in memory. Every buffer is padded, so a whole vector may be read or written at any byte of its data."""
 
 from sengi.compiler.llvm import has_feature
-from sengi.compiler.primitives import (
-    Bail,
-    Variable,
-    below,
-    choose,
-    copy_vector,
-    deposit_bits,
-    difference_mask,
-    fold_product,
-    get,
-    load8,
-    load64,
-    move,
-    put,
-    smaller,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import Bail, Variable, get, put
+from sengi.compiler.vectors import copy_vector, difference_mask
+from sengi.compiler.words import below, choose, deposit_bits, fold_product, load8, load64, move, smaller, trailing_zeros
 
 IS_NATIVE = True
 

@@ -19,20 +19,17 @@ from sengi.compiler.primitives import (
     get,
     is_outside,
     known,
-    load8,
-    load32,
-    load64,
     new_item_shape,
     per_task,
     put,
     refuse,
-    store64,
 )
 from sengi.compiler.runtime.lists import List, list_of, new_list
 from sengi.compiler.runtime.memory import LIMIT, TOP
 from sengi.compiler.runtime.serial import HEADER, read_value
 from sengi.compiler.runtime.tables import Dict, Set, new_table
 from sengi.compiler.runtime.text import Text
+from sengi.compiler.words import load8, load32, load64, store64
 from sengi.memory import PADDING
 
 IS_NATIVE = True

@@ -3,32 +3,27 @@
 from struct import pack
 from typing import Any
 
-from sengi.compiler.primitives import (
-    below,
-    bits_of,
-    choose,
-    cold,
-    constant_address,
-    from_bits,
-    function,
-    load8,
-    load64,
-    range_mask,
-    refuse,
-    replaces,
-    routine,
-    smaller,
-    stack_space,
-    store8,
-    to_float,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import cold, constant_address, refuse, replaces, routine, stack_space
 from sengi.compiler.runtime.arithmetic import is_number, real, trunc
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import allocate, copy, low_bits
 from sengi.compiler.runtime.strings import trimmed
 from sengi.compiler.runtime.text import Text, find_member
+from sengi.compiler.vectors import range_mask
+from sengi.compiler.words import (
+    below,
+    bits_of,
+    choose,
+    from_bits,
+    function,
+    load8,
+    load64,
+    smaller,
+    store8,
+    to_float,
+    trailing_zeros,
+)
 
 IS_NATIVE = True
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from sengi.compiler.guards import MISSING
-from sengi.compiler.primitives import Bail, Record, derive, each, known, load64, method, move, refuse, replaces
+from sengi.compiler.primitives import Bail, Record, derive, each, known, method, refuse, replaces
 from sengi.compiler.runtime.lists import List, list_of, new_list
 from sengi.compiler.runtime.matching import match_at, new_marks, search_from, successive
 from sengi.compiler.runtime.memory import allocate, append
@@ -23,6 +23,7 @@ from sengi.compiler.runtime.text import (
     runs,
     view,
 )
+from sengi.compiler.words import load64, move
 
 IS_NATIVE = True
 

@@ -3,8 +3,11 @@
 from typing import Any
 
 from sengi.compiler.kinds import Kind
-from sengi.compiler.primitives import (
-    Bail,
+from sengi.compiler.primitives import Bail, refuse, routine
+from sengi.compiler.runtime.lists import List, Nested, new_list
+from sengi.compiler.runtime.memory import copy
+from sengi.compiler.runtime.text import Bytes, Text
+from sengi.compiler.words import (
     below,
     bits_of,
     choose,
@@ -14,16 +17,11 @@ from sengi.compiler.primitives import (
     load32,
     load64,
     load_signed32,
-    refuse,
-    routine,
     store8,
     store16,
     store32,
     store64,
 )
-from sengi.compiler.runtime.lists import List, Nested, new_list
-from sengi.compiler.runtime.memory import copy
-from sengi.compiler.runtime.text import Bytes, Text
 
 IS_NATIVE = True
 

@@ -2,25 +2,14 @@
 
 from typing import Any
 
-from sengi.compiler.primitives import (
-    Bail,
-    ItemShape,
-    choose,
-    item_size,
-    load_item,
-    method,
-    move,
-    replaces,
-    routine,
-    smaller,
-    sort_bytes,
-    store_item,
-)
+from sengi.compiler.primitives import Bail, ItemShape, item_size, load_item, method, replaces, routine, store_item
 from sengi.compiler.runtime.collections import in_any_order
 from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
 from sengi.compiler.runtime.text import Text, is_str
+from sengi.compiler.vectors import sort_bytes
+from sengi.compiler.words import choose, move, smaller
 
 IS_NATIVE = True
 

@@ -3,26 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import (
-    Record,
-    choose,
-    count_ones,
-    each,
-    known,
-    leading_zeros,
-    load64,
-    method,
-    routine,
-    stack_space,
-    store64,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import Record, each, known, method, routine, stack_space
 from sengi.compiler.runtime.asking import ask, kind_like
 from sengi.compiler.runtime.charsets import CharSet, of_characters, passing
 from sengi.compiler.runtime.lists import List, checked_index, list_of, new_list, turn_round
 from sengi.compiler.runtime.memory import nth_bit
 from sengi.compiler.runtime.strings import separator
 from sengi.compiler.runtime.text import Text, find_last_text, find_member, find_text, members, runs, view
+from sengi.compiler.words import choose, count_ones, leading_zeros, load64, store64, trailing_zeros
 
 IS_NATIVE = True
 

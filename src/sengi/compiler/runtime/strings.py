@@ -3,19 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import (
-    Bail,
-    Record,
-    below,
-    choose,
-    known,
-    larger,
-    load8,
-    method,
-    product_overflows,
-    replaces,
-    store8,
-)
+from sengi.compiler.primitives import Bail, Record, known, method, replaces
 from sengi.compiler.runtime.asking import ask, kind_like
 from sengi.compiler.runtime.charsets import CharSet, of_characters, passing
 from sengi.compiler.runtime.lists import List, list_of
@@ -40,6 +28,7 @@ from sengi.compiler.runtime.text import (
     like,
     view,
 )
+from sengi.compiler.words import below, choose, larger, load8, product_overflows, store8
 
 IS_NATIVE = True
 

@@ -8,24 +8,18 @@ from sengi.compiler.primitives import (
     ItemShape,
     Record,
     admit,
-    clear,
     escape,
     item_size,
-    larger,
-    load32,
-    load64,
     load_item,
-    move,
     new_item_shape,
     refuse,
     replaces,
     routine,
-    store32,
-    store64,
     store_item,
 )
 from sengi.compiler.runtime.comparing import hash_of, same
 from sengi.compiler.runtime.memory import allocate
+from sengi.compiler.words import clear, larger, load32, load64, move, store32, store64
 
 IS_NATIVE = True
 

@@ -4,21 +4,11 @@ from collections.abc import Iterator
 from struct import unpack
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import (
-    Record,
-    choose,
-    constant_address,
-    count_ones,
-    known,
-    leading_zeros,
-    load8,
-    range_mask,
-    routine,
-    smaller,
-    trailing_zeros,
-)
+from sengi.compiler.primitives import Record, constant_address, known, routine
 from sengi.compiler.runtime.charsets import CharSet, Ranges
 from sengi.compiler.runtime.memory import first_bytes, low_bits, nth_bit, same_bytes
+from sengi.compiler.vectors import range_mask
+from sengi.compiler.words import choose, count_ones, leading_zeros, load8, smaller, trailing_zeros
 
 IS_NATIVE = True
 

@@ -3,30 +3,27 @@
 from typing import Any, ClassVar
 
 from sengi.compiler.kinds import Kind
-from sengi.compiler.primitives import (
-    Bail,
-    Record,
-    below,
-    bits_of,
-    choose,
-    escape,
-    leading_zeros,
-    load8,
-    load16,
-    load32,
-    load64,
-    refuse,
-    replaces,
-    store8,
-    store64,
-    swap_bytes,
-)
+from sengi.compiler.primitives import Bail, Record, escape, refuse, replaces
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import copy
 from sengi.compiler.runtime.serial import need, skip_value
 from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
+from sengi.compiler.words import (
+    below,
+    bits_of,
+    choose,
+    leading_zeros,
+    load8,
+    load16,
+    load32,
+    load64,
+    load_signed8,
+    store8,
+    store64,
+    swap_bytes,
+)
 from sengi.shuffle.keys import BYTES, DESCENDING, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO, Descending
 from sengi.shuffle.native.states import PAIR_HEADER, SMALL, SMALL_INT, Transcoding
 
@@ -212,7 +209,7 @@ def _hash_item(at: int, end: int) -> tuple[int, int]:
 def _hash_text(at: int, end: int) -> int:
     total = 1
     while at < end:
-        total = 31 * total + (load8(at) ^ 0x80) - 0x80
+        total = 31 * total + load_signed8(at)
         at += 1
     return total
 

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from sengi.compiler.folds import STARTS
-from sengi.compiler.primitives import (
-    Bail,
+from sengi.compiler.primitives import Bail, cold, root, stack_space
+from sengi.compiler.runtime import serial
+from sengi.compiler.runtime.memory import copy, first_bytes, hash_bytes, mix, same_bytes
+from sengi.compiler.runtime.serial import read_int, skip_value
+from sengi.compiler.words import (
     call_at,
     choose,
-    cold,
     larger,
     load8,
     load32,
@@ -19,16 +21,11 @@ from sengi.compiler.primitives import (
     load_signed32,
     move,
     prefetch,
-    root,
     smaller,
-    stack_space,
     store32,
     store64,
     sum_overflows,
 )
-from sengi.compiler.runtime import serial
-from sengi.compiler.runtime.memory import copy, first_bytes, hash_bytes, mix, same_bytes
-from sengi.compiler.runtime.serial import read_int, skip_value
 from sengi.shuffle.native import states
 from sengi.shuffle.native.kernels.encoding import put_small_key
 from sengi.shuffle.native.kernels.repeats import without_repeats

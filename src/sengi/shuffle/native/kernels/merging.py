@@ -1,7 +1,8 @@
 """Merging sorted streams of fragments with a tree of losers. Small fragments of one key become one."""
 
-from sengi.compiler.primitives import below, choose, larger, load32, load64, routine, store32, store64, swap_bytes
+from sengi.compiler.primitives import routine
 from sengi.compiler.runtime.memory import compare_bytes, copy, first_bytes, same_bytes
+from sengi.compiler.words import below, choose, larger, load32, load64, store32, store64, swap_bytes
 from sengi.shuffle.native.states import (
     CUT,
     EXHAUSTED,

@@ -1,18 +1,10 @@
 """For a reducer that takes the set of its values: dropping pairs that were seen not long ago."""
 
-from sengi.compiler.primitives import (
-    copy_vector,
-    difference_mask,
-    load8,
-    load32,
-    load64,
-    move,
-    prefetch,
-    stack_space,
-    store64,
-)
+from sengi.compiler.primitives import stack_space
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.memory import first_bytes, low_bits, mix
+from sengi.compiler.vectors import copy_vector, difference_mask
+from sengi.compiler.words import load8, load32, load64, move, prefetch, store64
 from sengi.shuffle.native.states import PAIR_HEADER, RECENT_PAIR_SIZE, RECENT_PAIRS
 
 IS_NATIVE = True

@@ -4,12 +4,13 @@ An item's word has seven bytes of its key, and then how many more there are, up 
 their words; those with equal words get the next seven bytes.
 """
 
-from sengi.compiler.primitives import (
-    Bail,
+from sengi.compiler.primitives import Bail, stack_space
+from sengi.compiler.runtime.memory import first_bytes
+from sengi.compiler.vectors import copy_vector
+from sengi.compiler.words import (
     below,
     choose,
     clear,
-    copy_vector,
     larger,
     leading_zeros,
     load32,
@@ -17,12 +18,10 @@ from sengi.compiler.primitives import (
     move,
     prefetch,
     smaller,
-    stack_space,
     store32,
     store64,
     swap_bytes,
 )
-from sengi.compiler.runtime.memory import first_bytes
 from sengi.shuffle.native.kernels.encoding import hadoop_hash
 from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, UNKNOWN_PARTITION, Spilling
 

@@ -1,8 +1,9 @@
 """From the table to the blocks of a run. The roots are those of `grouping`."""
 
-from sengi.compiler.primitives import choose, each, load32, load64, prefetch, root, stack_space, store32, store64
+from sengi.compiler.primitives import each, root, stack_space
 from sengi.compiler.runtime.memory import copy, copy_exactly
 from sengi.compiler.runtime.serial import put_value, skip_value
+from sengi.compiler.words import choose, load32, load64, prefetch, store32, store64
 from sengi.shuffle.native.kernels.grouping import entry_size
 from sengi.shuffle.native.kernels.sorting import fetch_ahead, key_of
 from sengi.shuffle.native.states import (

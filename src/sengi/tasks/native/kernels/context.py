@@ -13,22 +13,15 @@ from sengi.compiler.primitives import (
     Record,
     Variable,
     adapts,
-    below,
     derive,
     get,
     is_settled,
-    load32,
-    load64,
-    load_signed32,
     mark,
     per_task,
     put,
     refuse,
     root,
     routine,
-    store8,
-    store32,
-    store64,
 )
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.charsets import of_characters
@@ -37,6 +30,7 @@ from sengi.compiler.runtime.formatting import text_of
 from sengi.compiler.runtime.memory import copy, same_bytes
 from sengi.compiler.runtime.serial import need, put_value
 from sengi.compiler.runtime.text import Text, find_member, has_surrogate, is_bytes
+from sengi.compiler.words import below, load32, load64, load_signed32, store8, store32, store64
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key, small_pair
 from sengi.shuffle.native.kernels.grouping import offer
 from sengi.shuffle.native.states import PAIR_HEADER

@@ -1,8 +1,9 @@
 """Finding the ends of a chunk's lines: LF, CR or both."""
 
-from sengi.compiler.primitives import count_ones, range_mask, store32, trailing_zeros
 from sengi.compiler.runtime.memory import low_bits
 from sengi.compiler.runtime.text import high_bytes, is_utf8
+from sengi.compiler.vectors import range_mask
+from sengi.compiler.words import count_ones, store32, trailing_zeros
 from sengi.tasks.native.states import Indexing
 
 IS_NATIVE = True

@@ -3,9 +3,10 @@
 from typing import Any
 
 from sengi.compiler.build import FINISHED
-from sengi.compiler.primitives import choose, load16, load32, mark, root
+from sengi.compiler.primitives import mark, root
 from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.text import Bytes, Text, is_ascii, is_utf8
+from sengi.compiler.words import choose, load16, load32
 from sengi.tasks.native.kernels.context import begin, emit, finish, needs_cpython, now
 from sengi.tasks.native.states import BAILED, BINARY, DONE, FULL, UTF8, Lines
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from sengi.compiler.build import FINISHED
-from sengi.compiler.primitives import Bail, Variable, get, load8, load32, mark, put, root
+from sengi.compiler.primitives import Bail, Variable, get, mark, put, root
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.functions import Cursor
+from sengi.compiler.words import load8, load32
 from sengi.shuffle.native.kernels.encoding import read_key
 from sengi.shuffle.native.kernels.merging import fragment_end, has_same_key
 from sengi.shuffle.native.states import FRAGMENT_HEADER
