@@ -42,7 +42,7 @@ def site_files(jars: Path, data: Path) -> dict[str, dict[str, object]]:
             "yarn.nodemanager.hostname": "localhost",
             "yarn.nodemanager.aux-services": "mapreduce_shuffle",
             "yarn.nodemanager.log-dirs": data / "logs",
-            "yarn.nodemanager.resource.memory-mb": 4096,
+            "yarn.nodemanager.resource.memory-mb": 8192,
             "yarn.nodemanager.vmem-check-enabled": "false",
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
             "yarn.nodemanager.env-whitelist": "JAVA_HOME,JDK_JAVA_OPTIONS,HADOOP_CONF_DIR,PATH,LANG,TZ,"
