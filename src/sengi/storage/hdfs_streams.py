@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sengi.storage.remote import RemoteReader
+
 # Text in the name or message of an exception, which is all that comes through from the NameNode.
 _CAUSES = {
     "Path is not a file": errno.EISDIR,
@@ -42,29 +44,14 @@ def os_errors() -> Iterator[None]:
         raise OSError(getattr(error, "errno", None) or errno.EIO, f"HDFS failed: {message}") from None
 
 
-class Reader(io.RawIOBase):
+class Reader(RemoteReader):
     """Reads on through one connection, which is twice as fast as asking for each range."""
 
     def __init__(self, file: Any) -> None:
+        super().__init__(file.size)
         self._file = file
-        self._size: int = file.size
-        self._position = 0
         self._packets: Iterator[bytes] | None = None
         self._held = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        target = offset + (0, self._position, self._size)[whence]
-        if target < 0:
-            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-        if target != self._position:
-            self._position, self._packets, self._held = target, None, memoryview(b"")
-        return target
 
     def readinto(self, buffer: Any) -> int:
         if self._position >= self._size:
@@ -76,9 +63,8 @@ class Reader(io.RawIOBase):
         self._position += count
         return count
 
-    def close(self) -> None:
-        self._packets = None
-        super().close()
+    def _hang_up(self) -> None:
+        self._packets, self._held = None, memoryview(b"")
 
     def _packet(self) -> bytes:
         if self._packets:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import posixpath
+from abc import abstractmethod
 
 from sengi.storage.base import FileStatus, FileSystem
 
@@ -45,6 +47,37 @@ class RemoteFileSystem(FileSystem):
 
     def permits(self, path: str, access: int) -> bool:
         return self.status(path) is not None
+
+
+class RemoteReader(io.RawIOBase):
+    """A file that is read on through one open response, until a seek leaves it."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._position = self._scan_start = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        target = offset + (0, self._position, self._size)[whence]
+        if target < 0:
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        if target != self._position:
+            self._hang_up()
+            self._position = self._scan_start = target
+        return target
+
+    def close(self) -> None:
+        self._hang_up()
+        super().close()
+
+    @abstractmethod
+    def _hang_up(self) -> None:
+        """Drop the response, and what was read ahead."""
 
 
 def path_error(number: int, path: str) -> OSError:

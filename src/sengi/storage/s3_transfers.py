@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import errno
 import io
-import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from sengi.storage.remote import RemoteReader
 from sengi.storage.s3_client import Bucket
 
 _SHORTEST_RANGE = 1 << 18
@@ -19,31 +19,16 @@ _PARTS_IN_FLIGHT = 2
 _COPIED_PART = 1 << 30  # one request may copy 5 GiB, but would outlast the read timeout on some servers
 
 
-class Download(io.RawIOBase):
+class Download(RemoteReader):
     """One version of an object. Ranges grow while reading goes straight on, so a probe stays small and a scan quick."""
 
     def __init__(self, bucket: Bucket, key: str) -> None:
         self._body: Any = None
         self._bucket, self._key = bucket, key
-        self._position = self._scan_start = self._range_end = 0
+        self._range_end = 0
         head = bucket.call("head_object", Key=key)
-        self._size: int = head["ContentLength"]
+        super().__init__(head["ContentLength"])
         self._version = head["ETag"]
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        target = offset + (0, self._position, self._size)[whence]
-        if target < 0:
-            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-        if target != self._position:
-            self._hang_up()
-            self._position = self._scan_start = target
-        return target
 
     def readinto(self, buffer: Any) -> int:
         view = memoryview(buffer).cast("B")
@@ -53,10 +38,6 @@ class Download(io.RawIOBase):
 
     def readall(self) -> bytes:
         return b"".join(iter(lambda: self._next(self._size), b""))
-
-    def close(self) -> None:
-        self._hang_up()
-        super().close()
 
     def _next(self, wanted: int, attempts: int = _READ_ATTEMPTS) -> bytes:
         if not wanted or self._position >= self._size:
