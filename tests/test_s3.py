@@ -149,3 +149,11 @@ def test_errors_name_the_cure(folder, sengi, tmp_path):
 def test_an_output_that_cannot_be_written_fails_before_any_task(folder):
     with pytest.raises(JobFailed, match="cannot write the output s3://absent/out: there is no bucket"):
         Job(input=folder.write("in", "a\n"), output="s3://absent/out").run()
+
+
+def test_overwriting_sees_its_input_under_the_other_scheme(folder):
+    folder.write("in", "a\n")
+    result = count_words(folder)
+    with pytest.raises(JobFailed, match="holds the job's input"):
+        Job(input=result.output.replace("s3://", "s3a://"), output=result.output, overwrite=True).run()
+    assert dict(result) == {"a": "1"}

@@ -35,6 +35,7 @@ def test_the_bundled_jobs_are_compiled_in_any_script(mapper):
         "(re.findall(r'\\w+', line), re.split(r'\\W+', line), re.sub(r'[^\\w\\s]', '', line))",
         "[match.span() for match in re.finditer(r'(?i)\\b[a-zа-я]\\w*', line)]",
         "sorted(set(line.split()))",
+        "(str(re.findall(r'\\w.', line)), re.sub(r'\\d', '-', line))",
         "''.join(sorted(line))",
         "f'{line[:3]:>5}|{len(line) / 7:.2f}|{line!r}'",
     ],

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from sengi import properties
 from sengi.errors import SengiError
-from sengi.storage import FileStatus, filesystem, scheme_of
+from sengi.storage import FileStatus, filesystem, root_of, scheme_of
 from sengi.storage.claims import claimed_folder
 
 SUCCESS = "_SUCCESS"
@@ -48,11 +48,22 @@ class Committer(ABC):
         if entries is None:
             raise SengiError(f"will not overwrite {output}: it is not a folder of job output")
         for path in dict.fromkeys(self._inputs):
-            if filesystem(path) is self._system and self._system.holds(output, path):
+            if self._holds(path):
                 raise SengiError(f"will not overwrite {output}: it holds the job's input {path}")
         for entry in entries:
             if not is_job_file(entry):
                 raise SengiError(f"will not overwrite {output}: it holds {entry.name}, which is not job output")
+
+    def _holds(self, path: str) -> bool:
+        """One store may have several names, such as s3 and s3a. A file's size and time then tell that it is the same."""
+        system = filesystem(path)
+        if system is self._system or type(system) is not type(self._system):
+            return system is self._system and system.holds(self._output, path)
+        twin = root_of(self._output) + path[len(root_of(path)) :]
+        if not self._system.holds(self._output, twin):
+            return False
+        one, other = system.status(path), self._system.status(twin)
+        return bool(one and other and (one.size, one.modified_ns) == (other.size, other.modified_ns))
 
     def _check_vacant(self) -> None:
         if status := self._system.status(self._output):

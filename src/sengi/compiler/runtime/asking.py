@@ -4,7 +4,7 @@ from typing import Any
 
 from sengi.compiler.callouts import UNANSWERED
 from sengi.compiler.kinds import Kind
-from sengi.compiler.primitives import Bail, Variable, cold, get, put, routine
+from sengi.compiler.primitives import Bail, Variable, cold, each, escape, get, put, routine
 from sengi.compiler.runtime.memory import LIMIT, SEED, TOP, allocate, append, hash_bytes, same_bytes
 from sengi.compiler.runtime.serial import put_value, read_value
 from sengi.compiler.state import MEMO_ENTRIES, MEMO_ENTRY_SIZE
@@ -28,8 +28,9 @@ _data_of = function("PyBytes_AsString", [int], int)
 
 def ask(kind: Kind, name: str, *args: Any) -> Any:
     """The result of a function such as "math.gamma", or of a method such as "title" of the first argument."""
+    question = (name, *each(escape, args))  # a lazy list would use the arena while the question is written there
     start = get(TOP)
-    end = put_value(start, (name, *args), get(LIMIT))
+    end = put_value(start, question, get(LIMIT))
     allocate(end - start)
     return read_value(_answer(start, end - start), kind)[0]
 

@@ -12,7 +12,7 @@ from sengi.compiler.runtime.memory import TOP, allocate
 from sengi.compiler.runtime.parsing import read_double
 from sengi.compiler.runtime.strings import concatenate, zfill
 from sengi.compiler.runtime.text import Text, is_str
-from sengi.compiler.words import choose, function, load8, move, store8
+from sengi.compiler.words import below, choose, function, load8, move, store8, store64, trailing_zeros
 
 IS_NATIVE = True
 
@@ -23,8 +23,23 @@ _write_double = function("PyOS_double_to_string", [float, int, int, int, int], i
 _free = function("PyMem_Free", [int], None)
 
 
-@routine
 def _text_of_int(number: int) -> Text:
+    """Up to eight digits are worked out side by side, by halving each group of them in turn."""
+    if not below(number, 100_000_000):
+        return _text_of_other_int(number)
+    high = number // 10_000
+    word = high | (number - high * 10_000) << 32
+    high = word * 10_486 >> 20 & 0x7F_0000_007F
+    word = high | (word - high * 100) << 16
+    high = word * 103 >> 10 & 0x000F_000F_000F_000F
+    word = high | (word - high * 10) << 8
+    start, zeros = allocate(8), trailing_zeros(word | 1 << 56) >> 3
+    store64(start, word | 0x3030_3030_3030_3030)
+    return Text(start + zeros, 8 - zeros, True)
+
+
+@routine
+def _text_of_other_int(number: int) -> Text:
     at = end = allocate(20) + 20
     rest = choose(number < 0, number, -number)  # the negative numbers reach further
     while True:

@@ -13,7 +13,7 @@ from sengi.compiler.words import choose, move, smaller
 
 IS_NATIVE = True
 
-_BY_INSERTION = 8
+_BY_INSERTION = 4
 
 
 @replaces("builtins.sorted")
