@@ -141,7 +141,8 @@ def test_values_that_differ_between_tasks():
         def map(self, offset, line, context):
             self.files.increment()
             context.counter("lines", line).increment(2)
-            context.write(self.name, line)
+            for part in context.input_file.split("/")[-2:]:
+                context.write(self.name, part)
 
     for number in range(12):
         save_lines(f"in/{number}", LINES[:2])

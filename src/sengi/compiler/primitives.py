@@ -266,7 +266,7 @@ def load_item(code: Calls, address: Value, items: Value) -> Value:
 @primitive
 def derive(code: Calls, function: Value, *args: Value) -> Value:
     """Call a pure function on users' objects at compile time, and guard the code on getting that result again."""
-    return code.derive(code.constant(function), args)
+    return code.derive(code.constant(function), args, varies=False)
 
 
 @primitive

@@ -55,7 +55,7 @@ class Committer(ABC):
                 raise SengiError(f"will not overwrite {output}: it holds {entry.name}, which is not job output")
 
     def _holds(self, path: str) -> bool:
-        """One store may have several names, such as s3 and s3a. A file's size and time then tell that it is the same."""
+        """One store may have several names, such as s3 and s3a. A file's size and time then show it to be one."""
         system = filesystem(path)
         if system is self._system or type(system) is not type(self._system):
             return system is self._system and system.holds(self._output, path)

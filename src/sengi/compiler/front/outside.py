@@ -45,11 +45,15 @@ class Outside(Flow):
     def samples(self, values: Sequence[Value]) -> list[Any]:
         return [value.origin.sample if value.origin else self.constant(value) for value in values]
 
-    def derive(self, function: Callable[..., Any], args: Sequence[Value], varies: bool = False) -> Value:
-        """The result of a pure function of values that do not depend on the record. `MISSING` if it raises."""
+    def derive(self, function: Callable[..., Any], args: Sequence[Value], varies: bool | None = None) -> Value:
+        """The result of a pure function of values that do not depend on the record. `MISSING` if it raises.
+
+        Unless `varies` says otherwise, the result differs from task to task if an argument does.
+        """
         samples = self.samples(args)
-        varies = varies or any(arg.origin and arg.origin.varies for arg in args)
-        if not varies and all(not arg.origin or is_constant(arg.origin.sample) for arg in args):
+        is_per_task = any(arg.origin and arg.origin.varies for arg in args)
+        varies = is_per_task if varies is None else varies
+        if not varies and not is_per_task and all(not arg.origin or is_constant(arg.origin.sample) for arg in args):
             try:
                 return Known(function(*samples))
             except Exception:
