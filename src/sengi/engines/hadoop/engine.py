@@ -76,7 +76,8 @@ class _Folder:
     def watch(self) -> None:
         if time.monotonic() > self._looked + _LOOK_INTERVAL:
             self._looked = time.monotonic()
-            self.raise_failure()
+            with suppress(OSError):  # a NameNode's bad moment is no reason to cancel a long job
+                self.raise_failure()
 
     def raise_failure(self, retried: bool = False) -> None:
         """Raise the final error of the earliest task that had one, or else with `retried` the last error of all."""
