@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -16,8 +16,9 @@ from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
 from sengi.progress.workers import Phase
 from sengi.shuffle.runs import Run, are_folded, key_ranges, size_of
+from sengi.storage import scheme_of
 from sengi.tasks.backend import backend_for
-from sengi.tasks.parts import join_sections
+from sengi.tasks.parts import append_section, join_sections
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
 from sengi.tasks.scratch import scratch_folder
@@ -25,7 +26,7 @@ from sengi.tasks.scratch import scratch_folder
 T = TypeVar("T")
 
 _MEMORY_OF_ALL_TASKS = 600  # MiB
-_SMALLEST_SECTION = 1 << 20
+_SMALLEST_SECTION, _LARGEST_SECTION = 1 << 20, 1 << 27
 
 
 class LocalEngine(Engine):
@@ -59,33 +60,68 @@ class LocalEngine(Engine):
         are_folded(segment for run in runs for segment in run.values())  # start again before any section is written
         tasks = list(self._reduce_tasks(plan, runs))
         sizes = [size_of(task.segments) + 4096 for task in tasks]
-        stretches = bundles(sizes, self._workers * (1 if sum(sizes) < 1 << 28 else 4))
-        calls = [partial(_run_reduces, plan, tasks[stretch.start : stretch.stop], scratch) for stretch in stretches]
-        to_read = [sum(size_of(tasks[index].segments) for index in stretch) for stretch in stretches]
-        for counters in self._call_all(calls, to_read, "reduce", scratch):
+        count = len(tasks) if len(tasks) > plan.reducers else self._workers * (1 if sum(sizes) < 1 << 28 else 4)
+        shares = [tasks[stretch.start : stretch.stop] for stretch in bundles(sizes, count)]
+        calls = [partial(_run_reduces, plan, share, scratch) for share in shares]
+        to_read = [sum(size_of(task.segments) for task in share) for share in shares]
+        joiner = _Joiner(plan, shares)
+        for counters in self._call_all(calls, to_read, "reduce", scratch, joiner.catch_up):
             totals.merge(counters)
-        for partition, sections in Counter(task.partition for task in tasks).items():
-            if sections > 1:
-                join_sections(plan, partition, sections)
+        joiner.finish()
 
     def _reduce_tasks(self, plan: Plan, runs: Sequence[Run]) -> Iterator[ReduceTask]:
         """One task for each partition, or several where cores would idle and the reducer cannot tell."""
         for partition in range(plan.reducers):
             segments = [run[partition] for run in runs if partition in run]
-            sections = min(self._workers // plan.reducers, size_of(segments) // _SMALLEST_SECTION)
-            if sections < 2 or not _reduces_in_sections(plan):
+            cores = min(self._workers // plan.reducers, size_of(segments) // _SMALLEST_SECTION)
+            if cores < 2 or not _reduces_in_sections(plan):
                 yield ReduceTask(partition, segments)
                 continue
-            for section, keys in enumerate(key_ranges(segments, sections)):
+            rounds = -(-size_of(segments) // (cores * _LARGEST_SECTION))
+            for section, keys in enumerate(key_ranges(segments, cores * rounds)):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 
-    def _call_all(self, calls: Sequence[Callable[[], T]], sizes: Sequence[int], phase: str, scratch: str) -> list[T]:
+    def _call_all(
+        self,
+        calls: Sequence[Callable[[], T]],
+        sizes: Sequence[int],
+        phase: str,
+        scratch: str,
+        *watchers: Callable[[Container[int]], None],
+    ) -> list[T]:
         progress = Phase(phase, sizes, scratch)
         if self._workers == 1:
             return [progress.call_here(index, call) for index, call in enumerate(calls)]
         calls = [progress.for_worker(index, call) for index, call in enumerate(calls)]
         attempts = self._conf.get_int(f"mapreduce.{phase}.maxattempts", 4)
-        return run_in_processes(calls, self._workers, attempts, scratch, progress.poll)
+
+        def poll(finished: Container[int]) -> None:
+            for watcher in (progress.poll, *watchers):
+                watcher(finished)
+
+        return run_in_processes(calls, self._workers, attempts, scratch, poll)
+
+
+class _Joiner:
+    """Appends each section once those before it are in place, while it is still in the page cache."""
+
+    def __init__(self, plan: Plan, shares: Sequence[Sequence[ReduceTask]]) -> None:
+        self._plan = plan
+        self._shares = shares
+        self._joined = 0
+
+    def catch_up(self, finished: Container[int]) -> None:
+        while self._joined in finished and not scheme_of(self._plan.staging):
+            for task in self._shares[self._joined]:
+                if task.section:
+                    append_section(self._plan, task.partition, task.section)
+            self._joined += 1
+
+    def finish(self) -> None:
+        self.catch_up(range(len(self._shares)))
+        for partition, sections in Counter(task.partition for share in self._shares for task in share).items():
+            if sections > 1 and scheme_of(self._plan.staging):
+                join_sections(self._plan, partition, sections)
 
 
 def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Counters:

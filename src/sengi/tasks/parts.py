@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
+import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO, cast
@@ -14,8 +14,11 @@ from sengi.context import Write
 from sengi.errors import FirstFault, SengiError
 from sengi.formats import registry
 from sengi.formats.base import OutputFormat
-from sengi.storage import filesystem, scheme_of
+from sengi.storage import filesystem
+from sengi.storage.streams import transfer
 from sengi.tasks.plan import Plan
+
+_TO_EXTEND = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Part:
@@ -94,20 +97,26 @@ def part_path(plan: Plan, kind: str, number: int, section: int = 0) -> str:
     return f"{path}.section-{section}" if section else path
 
 
-def join_sections(plan: Plan, partition: int, count: int) -> None:
-    """Append a part's later sections to its first."""
-    system, first = filesystem(plan.staging), part_path(plan, "r", partition)
-    paths = [part_path(plan, "r", partition, section) for section in range(1, count)]
-    if remote := scheme_of(first):  # which cannot be appended to
-        paths.insert(0, first)
-    if is_lazy(plan) and not (paths := list(filter(system.status, paths))):
-        return
-    with system.create(first + ".joined") if remote else open(first, "ab") as whole:
-        for path in paths:
+def append_section(plan: Plan, partition: int, section: int) -> None:
+    """Move a later section of a local part to the end of the first."""
+    system, path = filesystem(plan.staging), part_path(plan, "r", partition, section)
+    if system.status(path):  # a lazy output has no empty files
+        with open(os.open(part_path(plan, "r", partition), _TO_EXTEND, 0o666), "wb") as whole:
+            whole.seek(0, os.SEEK_END)  # the kernel will not copy to a file that is opened for appending
             with system.open(path) as source:
-                shutil.copyfileobj(source, whole, 1 << 20)
-            system.remove(path)
-    if remote:
+                transfer(source, whole)
+        system.remove(path)
+
+
+def join_sections(plan: Plan, partition: int, count: int) -> None:
+    """Make one part of sections on a remote file system, which cannot append."""
+    system, first = filesystem(plan.staging), part_path(plan, "r", partition)
+    if paths := list(filter(system.status, (part_path(plan, "r", partition, section) for section in range(count)))):
+        with system.create(first + ".joined") as whole:
+            for path in paths:
+                with system.open(path) as source:
+                    transfer(source, whole)
+                system.remove(path)
         system.rename(first + ".joined", first)
 
 
