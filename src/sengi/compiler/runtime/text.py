@@ -61,10 +61,10 @@ def is_at(address: int, text: Text) -> Any:
     return same_bytes(address, text.address, text.size)
 
 
-def any_of(address: int, ranges: Ranges, lanes: int = 64) -> int:
+def any_of(address: int, ranges: Ranges) -> int:
     mask = 0
     for first, last in ranges:
-        mask |= range_mask(address, first, last, lanes)
+        mask |= range_mask(address, first, last)
     return mask
 
 
@@ -145,12 +145,6 @@ def _wide_members(chars: CharSet, address: int, high: int) -> int:
 
 def find_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
     """The address of the first member, or `end`."""
-    if chars.is_uniform or narrow:  # most searches are short
-        while True:
-            mask = any_of(start, chars.exceptions, 32) ^ (0xFFFFFFFF if chars.has_last else 0)
-            if mask or start + 32 >= end:
-                return smaller(start + trailing_zeros(mask), end)
-            start += 32
     while start < end:
         mask = members(chars, start, end - start, narrow)
         if mask:

@@ -14,7 +14,6 @@ from sengi.shuffle.native.states import ITEM_SIZE, RECENT_PAIR_SIZE, RECENT_PAIR
 
 _SMALLEST = 1 << 10  # entries
 _SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
-_SHORT_RUN, _LOG_PER_KEY = 1 << 22, 1 << 11  # bytes
 _TO_SORT = 2 * ITEM_SIZE + 8  # bytes for each key
 _GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
 
@@ -27,7 +26,7 @@ class Table:
         self._entry_size = entry_size(len(fold.terms))
         self._absorb = self.kernel("grouping:absorb")
         self.state.absorb = self._absorb.address
-        self._room = self._runs = 0
+        self._room = 0
         self._is_dirty = False
         self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * fold.drops_repeats)
         self.state.recent_pairs = address_of(self._recent_pairs)
@@ -39,7 +38,7 @@ class Table:
 
     def has_room(self, keys: int, size: int) -> bool:
         """Whether it would stay within its budget with so many more keys, and staged pairs of this size."""
-        return self._spare(keys) >= 2 * size and size <= self._log_room()
+        return self._spare(keys) >= 2 * size and self.stored + size <= self._room
 
     @property
     def wants_small_pairs(self) -> bool:
@@ -70,21 +69,15 @@ class Table:
             old.close()
         state.pairs, state.pairs_end = address, address + size
         is_taken = bool(self._absorb(state))
-        state.allowance = min(self._spare(0), self._log_room()) // _GROWTH_PER_BYTE
+        state.allowance = min(self._spare(0), self._room - self.stored) // _GROWTH_PER_BYTE
         return is_taken
 
     def empty(self) -> None:
         state = self.state
-        self._runs += 1
         self._is_dirty, state.allowance = True, 0  # it is wiped only if it is used again
         self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
         state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = 0
-
-    def _log_room(self) -> int:
-        """Where keys are few, a short run costs the merge little, and its memory stays in the cache."""
-        enough = max(_SHORT_RUN * (1 + self._runs // 16), _LOG_PER_KEY * self.state.count)
-        return min(self._room, enough) - self.stored
 
     def _spare(self, keys: int) -> int:
         count = self.state.count + keys
