@@ -1,6 +1,6 @@
 """Compiled code and CPython agree. A case is one program on one record.
 
-For a long run: SENGI_CASES=100000 pytest -s tests/compiler/test_random_programs.py -k agree
+For a long run: SENGI_CASES=100000 SENGI_RECORDS=250 pytest -s tests/compiler/test_random_programs.py -k agree
 """
 
 import ctypes
@@ -20,7 +20,7 @@ from sengi import JobFailed, memory
 from sengi.formats import lines
 from sengi.tasks.native import session
 
-RECORDS = 100
+RECORDS = int(os.environ.get("SENGI_RECORDS", 100))
 FIRST_SEED = int(os.environ.get("SENGI_SEED", 0))
 PROGRAMS = int(os.environ.get("SENGI_CASES", 4000)) // RECORDS
 
@@ -31,7 +31,7 @@ def compare(seed, **settings):
     Path(f"job{seed}.py").write_text(source := generator.program(), encoding="utf-8")
     module = runpy.run_path(f"job{seed}.py")
     save_lines("in", generator.records(RECORDS))
-    settings = {WORKERS: 1, SPLIT_SIZE: 1500, "sengi.output.text.multiline": seed % 2 == 0} | settings
+    settings = {WORKERS: 1, SPLIT_SIZE: 15 * RECORDS, "sengi.output.text.multiline": seed % 2 == 0} | settings
     if seed % 4:  # then each record's exception is in the output, and the first does not hide the rest
         settings |= {"mapreduce.map.skip.maxrecords": RECORDS, "mapreduce.job.reduces": 1 + seed % 3}
     else:
