@@ -20,7 +20,8 @@ _SOURCES = ("compiler", "shuffle", "tasks/native")
 
 def read(key: str) -> list[Program]:
     """The programs stored under a key. A damaged or outdated file has none."""
-    with suppress(OSError), open(_path(key), "rb") as stream:
+    # A guard may name a class that another job had and this one lacks.
+    with suppress(OSError, ImportError, AttributeError), open(_path(key), "rb") as stream:
         checksum, data = stream.read(4), stream.read()
         heading = _heading(key)
         if checksum == _checksum(data) and data.startswith(heading):
