@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from compiler_helpers import both_ways, text_of
 from job_helpers import SPLIT_SIZE, WORKERS, parts, python, run, save, save_lines, succeeded, total, words
 
 from sengi import Mapper, Reducer
+from sengi.compiler import loader
 
 COMPILED, INTERPRETED = "Map records compiled", "Map records interpreted"
 LINES = [f"{'abc'[number % 3]} {number}" for number in range(30)]
@@ -321,3 +323,11 @@ def test_a_reducer_with_state_is_not_cut_into_sections():
     for reducer in (Ranking, listed):
         run({WORKERS: 2}, mapper=words, reducer=reducer, overwrite=True)
         assert parts()[0].endswith("49999\t50000\n")
+
+
+def test_two_threads_that_load_a_kernel_share_it(monkeypatch):
+    """Streaming's two sides do so. If one replaced the other's, that would free code which is still in use."""
+    monkeypatch.setattr(loader, "_kernels", {})
+    with ThreadPoolExecutor(4) as pool:
+        loaded = list(pool.map(loader.kernel, ["sengi.tasks.native.kernels.lines:index_lines"] * 4))
+    assert len(set(loaded)) == 1

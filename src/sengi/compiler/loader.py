@@ -17,7 +17,8 @@ _MOST_LOADED = 64
 _SIGNATURE = ctypes.c_int64, ctypes.c_void_p
 
 _recent: dict[str, list[Program]] = {}  # for a process that has no cache on disk
-_kernels: dict[str, Function] = {}
+_kernels: dict[str, Function] = {}  # never replaced, since their addresses are handed out
+_lock = threading.RLock()  # for those, and for building, which raises the recursion limit
 _of_thread = threading.local()  # a program's variables are for one thread at a time
 
 
@@ -49,7 +50,8 @@ def find_program(entry: str, roots: Roots, varying: Collection[str] = ()) -> Pro
     if not program:
         from sengi.compiler.build import build
 
-        cache.add(key, program := build(entry, roots, varying))
+        with _lock:
+            cache.add(key, program := build(entry, roots, varying))
     if len(_recent) >= _MOST_LOADED:
         _recent.clear()
     _recent[key] = [program]
@@ -71,8 +73,9 @@ def function_of(program: Program) -> Function:
 
 def kernel(entry: str, **constants: Any) -> Function:
     """An entry point that runs no code of the user's and has no variables."""
-    if (key := f"{entry} {constants}") not in _kernels:
-        program = find_program(entry, constants)
-        assert not program.notes, program.notes
-        _kernels[key] = Function(program)
-    return _kernels[key]
+    with _lock:
+        if (key := f"{entry} {constants}") not in _kernels:
+            program = find_program(entry, constants)
+            assert not program.notes, program.notes
+            _kernels[key] = Function(program)
+        return _kernels[key]
