@@ -37,8 +37,7 @@ class InterpretedCollector(Collector):
         if self._runs:
             return None
         groups, has_envelopes = self._take_groups()
-        ordered = sorted((keys.encode(key := _key_of(label)), key, label) for label in groups)
-        pieces = ((key, groups.pop(label)) for _, key, label in ordered)
+        pieces = ((key, groups.pop(label)) for _, key, label in _in_key_order(groups))
         return values.open_envelopes(pieces) if has_envelopes else pieces
 
     def _absorb(self, batch: list[Any]) -> int:
@@ -62,7 +61,7 @@ class InterpretedCollector(Collector):
         groups, _ = self._take_groups()
         if not groups:
             return
-        by_key = sorted((keys.encode(key := _key_of(label)), key, label) for label in groups)
+        by_key = _in_key_order(groups)
         ordered = sorted(
             ((self._partition(key, encoded), encoded, label) for encoded, key, label in by_key), key=itemgetter(0)
         )
@@ -113,6 +112,11 @@ def pieces_of(parts: Iterable[Fragment]) -> Iterator[Piece]:
             yield from values.open_envelopes(iter([piece]))
         else:
             yield piece
+
+
+def _in_key_order(labels: Iterable[Any]) -> list[tuple[bytes, Any, Any]]:
+    """Each key encoded, as itself, and as its label."""
+    return sorted((keys.encode(key := _key_of(label)), key, label) for label in labels)
 
 
 def _labels(batch: list[Any]) -> list[Any]:

@@ -12,7 +12,7 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
-NONE, FALSE, TRUE, INT, LONG, FLOAT, STR, BYTES, TUPLE, LIST = b"NFTilgus(["
+LIST = ord("[")
 HEADER_SIZE = 5  # a tag and a 32-bit little-endian length
 
 SCALARS = frozenset((str, int, float, bool, bytes, type(None)))

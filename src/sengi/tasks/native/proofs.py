@@ -56,8 +56,10 @@ def _function_of(step: StepLike) -> Any:
 
 def _is_bare(step: StepLike) -> bool:
     """Whether a task runs none of its code but `reduce`."""
-    hooks = ("setup", "cleanup", "__init__", "__new__", "__getattr__", "__getattribute__")
-    own = (static_attribute(step, name) for name in hooks[: 6 if isinstance(step, type) else 2])
+    hooks = ["setup", "cleanup"]
+    if isinstance(step, type):
+        hooks += ["__init__", "__new__", "__getattr__", "__getattribute__"]
+    own = (static_attribute(step, name) for name in hooks)
     return not any(
         isinstance(hook, FunctionType | staticmethod) and hook not in (Step.setup, Step.cleanup) for hook in own
     )

@@ -183,6 +183,12 @@ def read_number(at: int, end: int) -> tuple[int, int]:
     return choose(signed < 0, -magnitude, magnitude), at
 
 
+def refuse_envelope(value: int) -> None:
+    """An envelope may hold its key's own spelling, which only CPython can read."""
+    if load8(value) == serial.TUPLE and load8(value + serial.HEADER) == serial.ELLIPSIS:
+        raise Bail
+
+
 def hadoop_hash(at: int, end: int) -> int:
     """As `keys.default_partition` has it. Bails out on floats and on tuples within tuples."""
     tag = load8(at)

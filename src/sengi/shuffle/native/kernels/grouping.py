@@ -27,7 +27,7 @@ from sengi.compiler.words import (
     sum_overflows,
 )
 from sengi.shuffle.native import states
-from sengi.shuffle.native.kernels.encoding import put_small_key
+from sengi.shuffle.native.kernels.encoding import put_small_key, refuse_envelope
 from sengi.shuffle.native.kernels.repeats import without_repeats
 from sengi.shuffle.native.states import (
     INLINE_KEY,
@@ -180,10 +180,8 @@ def _numbers_in(value: int) -> tuple[Any, ...]:
     """The fields that the fold looks at, and `None` for the others."""
     if not root("width") and root("terms") != (("count", 0),):
         return (read_int(value)[0],)
-    is_tuple = load8(value) == serial.TUPLE
-    if is_tuple and load8(value + serial.HEADER) == serial.ELLIPSIS:
-        raise Bail  # an envelope, which may hold the key's own spelling
-    if root("width") and (not is_tuple or load32(value + 1) != root("width")):
+    refuse_envelope(value)
+    if root("width") and (load8(value) != serial.TUPLE or load32(value + 1) != root("width")):
         raise Bail
     fields: tuple[Any, ...] = ()
     value += serial.HEADER

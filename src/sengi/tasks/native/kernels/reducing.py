@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from sengi.compiler.build import FINISHED
-from sengi.compiler.primitives import Bail, Variable, get, mark, put, root
+from sengi.compiler.primitives import Variable, get, mark, put, root
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.functions import Cursor
-from sengi.compiler.words import load8, load32
-from sengi.shuffle.native.kernels.encoding import read_key
+from sengi.compiler.words import load32
+from sengi.shuffle.native.kernels.encoding import read_key, refuse_envelope
 from sengi.shuffle.native.kernels.merging import fragment_end, has_same_key
 from sengi.shuffle.native.states import FRAGMENT_HEADER
 from sengi.tasks.native.kernels.context import KEY, KEY_SIZE, begin, emit, finish, needs_cpython, now
@@ -59,8 +59,7 @@ def reduce_groups(state: Step) -> int:
 
 def _reduce_group(fragment: int, end: int) -> None:
     first = _open_fragment(fragment)
-    if load8(first) == serial.TUPLE and load8(first + serial.HEADER) == serial.ELLIPSIS:
-        raise Bail  # an envelope, which may hold the key's own spelling
+    refuse_envelope(first)
     put(_VALUE, first)
     put(_GROUP_END, end)
     put(KEY, fragment + FRAGMENT_HEADER)
