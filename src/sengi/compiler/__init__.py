@@ -4,6 +4,6 @@ runner, loader, cache   find compiled code whose `guards` hold, and load it; all
 build, front/           a function's syntax tree, and those of all that it calls, to LLVM IR
 runtime/                str, list, re, json and the rest, written in typed Python over `primitives`
 callouts                the pure operations that native code asks CPython to do
-llvm                    IR to object code
+llvm, elf               IR to object code, and that to memory
 folding, effects        what can be proved about a step without compiling it
 """

@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import cache
 
 import sengi
-from sengi.compiler import llvm
 from sengi.compiler.program import Program
 
 _MOST_VERSIONS = 6  # of one function, for different settings
@@ -54,7 +53,7 @@ def _path(key: str) -> str:
 
 
 def _heading(key: str) -> bytes:
-    return f"{_surroundings()}\n{key}\n".encode("utf-8", "surrogatepass")
+    return f"{surroundings()}\n{key}\n".encode("utf-8", "surrogatepass")
 
 
 def _checksum(data: bytes) -> bytes:
@@ -62,10 +61,20 @@ def _checksum(data: bytes) -> bytes:
 
 
 @cache
-def _surroundings() -> str:
+def surroundings() -> str:
     """All that compiled code depends on besides its guards."""
     package = os.path.dirname(sengi.__file__)
     folders = [folder for top in _SOURCES for folder, _, _ in os.walk(os.path.join(package, top))]
     files = (file for folder in folders for file in os.scandir(folder) if file.name.endswith(".py"))
     stamps = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
-    return f"{sys.version} {sys.flags.optimize} {llvm.processor()} {_checksum(repr(stamps).encode()).hex()}"
+    return f"{sys.version} {sys.flags.optimize} {_processor()} {_checksum(repr(stamps).encode()).hex()}"
+
+
+def _processor() -> object:
+    """A home folder may be shared by machines that differ. Linux can tell them apart sooner than LLVM can load."""
+    if sys.platform == "linux":
+        with suppress(OSError, StopIteration), open("/proc/cpuinfo", "rb") as lines:
+            return next(line for line in lines if line.startswith((b"flags", b"Features")))
+    from sengi.compiler import llvm
+
+    return llvm.processor()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any
 
-from sengi.compiler import cache, llvm
+from sengi.compiler import cache, elf
 from sengi.compiler.guards import Roots, fingerprint
 from sengi.compiler.layouts import Layout
 from sengi.compiler.program import ENTRY, Program
@@ -24,8 +24,8 @@ _of_thread = threading.local()  # a program's variables are for one thread at a 
 
 class Function:
     def __init__(self, program: Program) -> None:
-        self._loaded = llvm.Loaded(program.code, program.imports, ENTRY)
-        self.address = self._loaded.address
+        self._loaded = _load(program)
+        self.address: int = self._loaded.address
         calls_python = any(name.startswith("Py") for name in program.imports)
         self._call = (ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE)(*_SIGNATURE)(self.address)
 
@@ -36,6 +36,15 @@ class Function:
     def bound(self, state: Layout) -> Callable[[], int]:
         """A faster way to call. The caller keeps this object and the state alive."""
         return partial(self._call, ctypes.addressof(state))
+
+
+def _load(program: Program) -> Any:
+    try:
+        return elf.Loaded(program.code, ENTRY)
+    except elf.NeedsLinker:
+        from sengi.compiler import llvm
+
+        return llvm.Loaded(program.code, program.imports, ENTRY)
 
 
 def find_program(entry: str, roots: Roots, varying: Collection[str] = ()) -> Program:

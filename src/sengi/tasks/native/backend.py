@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar, cast
 
+from sengi.compiler import cache
 from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.compiler.program import Note
 from sengi.formats.base import InputFormat, Split
@@ -37,6 +38,7 @@ _GROUPED = "a reducer with group_by is not compiled"
 class NativeBackend(Backend):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
+        cache.surroundings()  # once, before any worker is forked
         self.notes: Sequence[Note] = ()
         """Why the latest step, or some of it, was not compiled."""
         self._idle: dict[object, list[Any]] = {}
