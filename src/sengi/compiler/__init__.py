@@ -5,5 +5,6 @@ build, front/           a function's syntax tree, and those of all that it calls
 runtime/                str, list, re, json and the rest, written in typed Python over `primitives`
 callouts                the pure operations that native code asks CPython to do
 llvm, elf               IR to object code, and that to memory
-folding, effects        what can be proved about a step without compiling it
+effects, liveness       what can be proved about code without compiling it
+folding, tallying       rewriting a reducer or a mapper so that there is less to do
 """

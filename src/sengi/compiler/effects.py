@@ -49,6 +49,11 @@ def is_harmless(function: Any, owner: Any = None) -> bool:
     return proof.follows(function, owner is not None) and not (proof.sees_mutable and proof.changes_something)
 
 
+def is_harmless_call(call: Any) -> bool:
+    """For a function, a bound method or `None`."""
+    return call is None or is_harmless(getattr(call, "__func__", call), getattr(call, "__self__", None))
+
+
 class _Proof:
     def __init__(self, owner: Any) -> None:
         self.sees_mutable = self.changes_something = False

@@ -1,6 +1,6 @@
 """Proving that a reducer only sums, counts or compares its values, and rewriting it to take partial results.
 
-This holds where the values are exact integers, which whoever folds them must check.
+This holds where the arithmetic is exact, which whoever folds the values must check.
 """
 
 from __future__ import annotations
@@ -13,14 +13,17 @@ from types import FunctionType
 from typing import Any
 
 from sengi.compiler import source
-from sengi.compiler.folds import NO_FOLD, STARTS, Fold, Term
+from sengi.compiler.folds import NO_FOLD, Fold, Term
 from sengi.compiler.guards import global_of
 
 _COUNT = ("count", 0)
-_STEPS = {"min": "{0} = {1} if {1} < {0} else {0}", "max": "{0} = {1} if {1} > {0} else {0}"}
+_STEPS = {
+    "min": "{0} = {1} if {0} is None or {1} < {0} else {0}",
+    "max": "{0} = {1} if {0} is None or {1} > {0} else {0}",
+}
+_LARGEST_EXACT_START = 1 << 32
 _REPEATING = (ast.For, ast.While, ast.Lambda, ast.FunctionDef, ast.ClassDef, ast.AsyncFunctionDef)
 _COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
-_SEES_LOCALS = {"locals", "vars", "eval", "exec", "dir", "breakpoint", "_getframe", "currentframe"}
 
 
 class _NoFold(Exception):
@@ -35,11 +38,12 @@ class Folding:
         self._function = function
         self._terms: list[Term] = []
         self._widths: set[int] = set()
+        self._takes_floats = True
         self._replacements: dict[ast.AST, ast.AST | list[ast.stmt]] = {}
-        tree = source.tree_of(function)
-        if not isinstance(tree, ast.FunctionDef) or len(names := _parameters(tree)[skipped:]) != 3:
+        tree = source.editable_tree(function, "_fold")
+        if not tree or len(names := source.plain_parameters(tree)[skipped:]) != 3:
             return
-        self._tree = copy.deepcopy(tree)
+        self._tree = tree
         self._key, self._values, self._context = names
         self._parents = {child: node for node in ast.walk(self._tree) for child in ast.iter_child_nodes(node)}
         try:
@@ -49,23 +53,15 @@ class Folding:
 
     def function_of_partials(self) -> FunctionType:
         """The same reducer, with the same lines in its tracebacks."""
-        original, tree = self._function, copy.copy(self._tree)
+        tree = copy.copy(self._tree)
         tree.body = self._combining() + tree.body
-        tree.decorator_list = []
-        code = original.__code__
-        outer = ast.parse(f"def outer({', '.join(code.co_freevars)}): pass")
-        outer.body[0].body = [tree]  # type: ignore[attr-defined]
-        module = compile(ast.fix_missing_locations(outer), code.co_filename, "exec", dont_inherit=True)
-        rewritten = next(one for one in source.nested_code(module) if one.co_qualname == f"outer.<locals>.{tree.name}")
-        cells = dict(zip(code.co_freevars, original.__closure__ or (), strict=True))
-        closure = tuple(cells[name] for name in rewritten.co_freevars)
-        function = FunctionType(rewritten, original.__globals__, None, original.__defaults__, closure)
-        source.rewritten[function] = tree
-        return function
+        return source.function_like(self._function, tree)
 
     def passes_on(self, fold: Fold) -> bool:
         """Whether, as a combiner, it does nothing but write its key and results that give the same `fold`."""
         if not self._terms or fold.width != self.fold.width or _COUNT in (*self._terms, *fold.terms):
+            return False
+        if fold.takes_floats and not self.fold.takes_floats:
             return False
         known: dict[str, Any] = {_name(number): term for number, term in enumerate(self._terms)}
         *steps, last = self._tree.body
@@ -96,9 +92,6 @@ class Folding:
         return key == self._key and is_whole and is_pure and is_in_place and set(fold.terms) <= set(written)
 
     def _analyse(self) -> Fold:
-        every_name = [getattr(node, "id", getattr(node, "attr", "")) for node in ast.walk(self._tree)]
-        if any(source.is_private(name) or name in _SEES_LOCALS or name.startswith("_fold") for name in every_name):
-            raise _NoFold
         if any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(self._tree)):
             raise _NoFold
         uses = self._uses(self._values)
@@ -118,7 +111,7 @@ class Folding:
         if len(self._widths) > 1 or not self._terms:
             raise _NoFold
         _Replacer(self._replacements).visit(self._tree)
-        return Fold(tuple(self._terms), max(self._widths, default=0))
+        return Fold(tuple(self._terms), max(self._widths, default=0), takes_floats=self._takes_floats)
 
     def _listing(self, uses: list[ast.Name]) -> tuple[ast.stmt, str] | None:
         """The statement `name = list(values)`, if the values are used only through it."""
@@ -128,7 +121,9 @@ class Folding:
                     others = len(uses) > 1 and name != self._values
                     if (self._is_call(call, "list") or self._is_call(call, "tuple")) and not others:
                         return (
-                            (statement, name) if name == self._values or name not in _parameters(self._tree) else None
+                            (statement, name)
+                            if name == self._values or name not in source.plain_parameters(self._tree)
+                            else None
                         )
         return None
 
@@ -196,6 +191,7 @@ class Folding:
                 items = [arg for arg in args if ast.unparse(arg) != total]
                 if len(items) != 1 or not self._is_builtin(operation):
                     raise _NoFold
+                self._takes_floats &= items[0] is args[1]  # or the last of 0.0 and -0.0 would win
             case ast.If(test, [ast.Assign([ast.Name(total)], ast.Name(name) as item)], []):
                 tests = {f"{name} > {total}": "max", f"{total} < {name}": "max"}
                 tests |= {f"{name} < {total}": "min", f"{total} > {name}": "min"}
@@ -211,7 +207,7 @@ class Folding:
     def _starts_plain(self, total: str, loop: ast.For, operation: str) -> bool:
         """Whether the total comes to the loop as an `int`, or for a comparison as any number or `None`."""
         stores = [use for use in self._uses(total) if not isinstance(use.ctx, ast.Load) and use.lineno < loop.lineno]
-        if not stores or total in _parameters(self._tree) or self._parents[loop] is not self._tree:
+        if not stores or total in source.plain_parameters(self._tree) or self._parents[loop] is not self._tree:
             return False
         for store in stores:
             parent = self._parents[store]
@@ -228,6 +224,7 @@ class Folding:
             case ast.UnaryOp(ast.USub(), inner):
                 return self._is_start(inner, operation)
             case ast.Constant(value):
+                self._takes_floats &= operation != "sum" or (type(value) is int and value < _LARGEST_EXACT_START)
                 return type(value) is int or (operation != "sum" and type(value) in (float, type(None)))
             case ast.Call(args=[ast.Constant("inf" | "-inf")]):
                 return operation != "sum" and self._is_call(node, "float")
@@ -243,13 +240,10 @@ class Folding:
         names = [_name(number) for number in range(len(self._terms))]
         starts, steps = [], []
         for name, (operation, _) in zip(names, self._terms, strict=True):
-            starts.append(f"{name} = {STARTS[operation]}")
+            starts.append(f"{name} = {None if operation in _STEPS else 0}")
             steps.append(_STEPS.get(operation, "{0} += {1}").format(name, f"{name}_part"))
         loop = f"for {', '.join(f'{name}_part' for name in names)} in {self._values}: {'; '.join(steps)}"
-        statements = ast.parse("\n".join([*starts, loop])).body
-        for node in (node for statement in statements for node in ast.walk(statement)):
-            ast.copy_location(node, self._tree.args.args[-1])
-        return statements
+        return source.statements_at("\n".join([*starts, loop]), self._tree.args.args[-1])
 
     def _uses(self, name: str) -> list[ast.Name]:
         for node in ast.walk(self._tree):  # bound in some other way, such as by `import` or `except ... as`
@@ -312,11 +306,6 @@ class _Replacer(ast.NodeTransformer):
         for part in ast.walk(new):
             ast.copy_location(part, node)
         return new
-
-
-def _parameters(tree: ast.FunctionDef) -> list[str]:
-    is_plain = not (tree.args.vararg or tree.args.kwarg or tree.args.kwonlyargs or tree.args.posonlyargs)
-    return [one.arg for one in tree.args.args] if is_plain else []
 
 
 def _name(number: int) -> str:

@@ -4,11 +4,13 @@ from __future__ import annotations
 import __future__
 
 import ast
+import copy
 import linecache
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, MappingProxyType
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from sengi.compiler.guards import code_fingerprint
@@ -17,6 +19,8 @@ FunctionTree = ast.FunctionDef | ast.Lambda
 
 rewritten: WeakKeyDictionary[FunctionType, FunctionTree] = WeakKeyDictionary()
 """Functions that were made from a tree, and so have no source."""
+
+_SEES_VARIABLES = {"locals", "globals", "vars", "eval", "exec", "dir", "breakpoint", "_getframe", "currentframe"}
 
 
 def tree_of(function: FunctionType) -> FunctionTree | None:
@@ -42,6 +46,47 @@ def library_tree(function: FunctionType) -> ast.FunctionDef:
     tree = ast.parse("".join(line[indent:] or "\n" for line in lines[:end])).body[0]
     assert isinstance(tree, ast.FunctionDef) and tree.name == code.co_name, f"{code.co_filename} has changed"
     return tree
+
+
+def editable_tree(function: FunctionType, prefix: str) -> ast.FunctionDef | None:
+    """A copy of its tree, unless it could notice being rewritten with new names that start with `prefix`."""
+    tree = tree_of(function)
+    return copy.deepcopy(tree) if isinstance(tree, ast.FunctionDef) and not notices_edits(tree, prefix) else None
+
+
+def notices_edits(tree: ast.AST, prefix: str) -> bool:
+    names = (getattr(node, "id", getattr(node, "attr", "")) for node in ast.walk(tree))
+    return any(is_private(name) or name in _SEES_VARIABLES or name.startswith(prefix) for name in names)
+
+
+def statements_at(text: str, place: ast.AST) -> list[ast.stmt]:
+    """New statements, for which a traceback shows `place`."""
+    statements = ast.parse(text).body
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        ast.copy_location(node, place)
+    return statements
+
+
+def function_like(
+    original: FunctionType, tree: ast.FunctionDef, more: Mapping[str, Any] = MappingProxyType({})
+) -> FunctionType:
+    """A function from a tree, which sees the original's file, globals and closure, and `more`."""
+    code, tree.decorator_list = original.__code__, []
+    cells = dict(zip(code.co_freevars, original.__closure__ or (), strict=True))
+    cells |= {name: CellType(value) for name, value in more.items()}
+    outer: Any = ast.parse(f"def outer({', '.join(cells)}): pass")
+    outer.body[0].body = [tree]
+    module = compile(ast.fix_missing_locations(outer), code.co_filename, "exec", dont_inherit=True)
+    made = next(one for one in nested_code(module) if one.co_qualname == f"outer.<locals>.{tree.name}")
+    closure = tuple(cells[name] for name in made.co_freevars)
+    rewritten[function := FunctionType(made, original.__globals__, None, original.__defaults__, closure)] = tree
+    return function
+
+
+def plain_parameters(tree: ast.FunctionDef) -> list[str]:
+    """None at all if any is not an ordinary one."""
+    is_plain = not (tree.args.vararg or tree.args.kwarg or tree.args.kwonlyargs or tree.args.posonlyargs)
+    return [one.arg for one in tree.args.args] if is_plain else []
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

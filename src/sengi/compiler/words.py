@@ -109,6 +109,15 @@ smaller: Callable[[int, int], int] = function("llvm.smin.i64", [int, int], int)
 larger: Callable[[int, int], int] = function("llvm.smax.i64", [int, int], int)
 below: Callable[[int, int], bool] = _instructions([int, int], bool, "icmp ult i64 {0}, {1}")
 """Less than, for words without sign. `below(x, n)` is also `0 <= x < n`."""
+below_in_three: Callable[[int, int, int, int, int, int], bool] = _instructions(
+    [int] * 6,
+    bool,
+    *(f"zext i64 {{{number}}} to i192" for number in range(6)),
+    *("shl i192 {6}, 128", "shl i192 {7}, 64", "or i192 {12}, {13}", "or i192 {14}, {8}"),
+    *("shl i192 {9}, 128", "shl i192 {10}, 64", "or i192 {16}, {17}", "or i192 {18}, {11}"),
+    "icmp ult i192 {15}, {19}",
+)
+"""`below` for two numbers of three words each, the highest first."""
 choose: Callable[[bool, int, int], int] = _instructions([bool, int, int], int, "select i1 {0}, i64 {1}, i64 {2}")
 shift_signed: Callable[[int, int], int] = _instructions([int, int], int, "ashr i64 {0}, {1}")
 fold_product: Callable[[int, int], int] = _instructions(

@@ -57,7 +57,6 @@ class LocalEngine(Engine):
         return totals
 
     def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
-        are_folded(segment for run in runs for segment in run.values())  # start again before any section is written
         tasks = list(self._reduce_tasks(plan, runs))
         sizes = [size_of(task.segments) + 4096 for task in tasks]
         count = len(tasks) if len(tasks) > plan.reducers else self._workers * (1 if sum(sizes) < 1 << 28 else 4)
@@ -73,6 +72,7 @@ class LocalEngine(Engine):
         """One task for each partition, or several where cores would idle and the reducer cannot tell."""
         for partition in range(plan.reducers):
             segments = [run[partition] for run in runs if partition in run]
+            are_folded(segments)  # if the job must start again, then before any section is written
             cores = min(self._workers // plan.reducers, size_of(segments) // _SMALLEST_SECTION)
             if cores < 2 or not _reduces_in_sections(plan):
                 yield ReduceTask(partition, segments)

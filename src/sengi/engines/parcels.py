@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sengi.shuffle.runs import Block, Run, Segment, scratch_errors
+from sengi.shuffle.runs import Block, Partials, Run, Segment, scratch_errors
 
 
 class Parcel(NamedTuple):
@@ -17,7 +17,7 @@ class Parcel(NamedTuple):
     """The numbers of its bundle of map tasks, and of its run in that bundle."""
     blocks: Sequence[Block]
     """With their offsets in the run."""
-    folded: bool
+    folded: Partials | None
     data: Any
     """The blocks' bytes, as any buffer."""
 
@@ -35,7 +35,7 @@ def cut(bundle: int, runs: Sequence[Run], size: int) -> Iterator[Parcel]:
 def land(parcels: Iterable[Parcel], scratch: str) -> dict[int, list[Segment]]:
     """Write parcels, which may come in any order, to one file. Gives each partition's segments in the input's order."""
     path = os.path.join(scratch, f"parcels-{os.urandom(8).hex()}")
-    landed: defaultdict[tuple[int, tuple[int, int], bool], list[tuple[int, Block]]] = defaultdict(list)
+    landed: defaultdict[tuple[int, tuple[int, int], Partials | None], list[tuple[int, Block]]] = defaultdict(list)
     with scratch_errors(scratch), open(path, "xb") as stream:
         for parcel in parcels:
             shift = stream.tell() - parcel.blocks[0].offset

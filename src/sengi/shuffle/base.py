@@ -47,7 +47,7 @@ class Collector(ABC):
         self.feeds_combiner = feeds_combiner
         """Whether runs, unless folded, go to a combiner, which needs no partitions."""
         self._final_partitioning = partitioning
-        self._workspace = workspace
+        self.workspace = workspace
         self._runs: list[Run] = []
         self._fault = FirstFault()
         self._batch: list[Any] = []  # key, value, key, value, ...

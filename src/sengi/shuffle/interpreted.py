@@ -53,7 +53,7 @@ class InterpretedCollector(Collector):
         key_size = len(keys.encode(new_keys[0])) + len(keys.encode(new_keys[-1]))
         self._memory += fresh * (_KEY_COST + 2 * key_size) + len(new_values) * _VALUE_COST
         self._memory += 0 if shared else min(len(data) * _COST_PER_BYTE, len(data) * 2 + 1024 * len(new_values))
-        if self._memory > self._workspace.memory:
+        if self._memory > self.workspace.memory:
             self._spill()
         return len(data) + len(new_keys) * key_size // 2
 
@@ -65,7 +65,7 @@ class InterpretedCollector(Collector):
         ordered = sorted(
             ((self._partition(key, encoded), encoded, label) for encoded, key, label in by_key), key=itemgetter(0)
         )
-        with new_run(self._workspace.scratch) as writer:
+        with new_run(self.workspace.scratch) as writer:
             for partition, entries in groupby(ordered, itemgetter(0)):
                 parts = (part for _, encoded, label in entries for part in _cut(encoded, groups.pop(label)))
                 for block in _blocks(parts):

@@ -24,6 +24,8 @@ from sengi.progress import meter
 FRAGMENT = struct.Struct("<III")
 BLOCK_SIZE = 1 << 17
 INDEX_KEY_SIZE = 64
+FLOAT_STEPS, EXACT_MAGNITUDE = 16, 1 << 52
+"""Floats that are whole sixteenths, such as ratings, have the same sum in any order while they total less than this."""
 
 
 class Block(NamedTuple):
@@ -40,13 +42,22 @@ class KeyRange(NamedTuple):
     high: bytes = b""
 
 
+class Partials(NamedTuple):
+    """What is known of a run's partial results."""
+
+    floats: tuple[int, ...]
+    """The fields that are floats."""
+    magnitude: int
+    """The total, without signs, of the floats that were added up, in units of `1 / FLOAT_STEPS`."""
+
+
 class Segment(NamedTuple):
     """Blocks of one partition in one run."""
 
     path: str
     blocks: Sequence[Block]
-    folded: bool = False
-    """Whether the values are partial results of the job's fold, and not what the mapper wrote."""
+    folded: Partials | None = None
+    """Set if the values are partial results of the job's fold, and not what the mapper wrote."""
 
     def within(self, keys: KeyRange) -> Segment:
         """The blocks that may hold keys in the range."""
@@ -68,7 +79,7 @@ Run = dict[int, Segment]
 
 
 class RunWriter:
-    def __init__(self, stream: BinaryIO, folded: bool) -> None:
+    def __init__(self, stream: BinaryIO, folded: Partials | None) -> None:
         self.run: Run = {}
         self._stream = stream
         self._folded = folded
@@ -84,7 +95,7 @@ class RunWriter:
 
 
 @contextmanager
-def new_run(scratch: str, folded: bool = False) -> Iterator[RunWriter]:
+def new_run(scratch: str, folded: Partials | None = None) -> Iterator[RunWriter]:
     with scratch_errors(scratch), open(os.path.join(scratch, f"run-{os.urandom(8).hex()}"), "xb") as stream:
         yield RunWriter(stream, folded)
 
@@ -114,11 +125,12 @@ def size_of(segments: Sequence[Segment]) -> int:
     return sum(block.size for segment in segments for block in segment.blocks)
 
 
-def are_folded(segments: Iterable[Segment]) -> bool:
-    """A reducer can take partial results or plain values, but not both."""
-    if len(folded := {segment.folded for segment in segments}) > 1:
+def are_folded(segments: Sequence[Segment]) -> bool:
+    """A reducer can take plain values or partial results, but all of one kind, and none that would be rounded."""
+    runs = [segment.folded for segment in segments]
+    if len({run and run.floats for run in runs}) > 1 or sum(run.magnitude for run in runs if run) >= EXACT_MAGNITUDE:
         raise NotFoldable
-    return True in folded
+    return any(runs)
 
 
 def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:
@@ -126,3 +138,11 @@ def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:
     starts = sorted(block.first_key for segment in segments for block in segment.blocks)
     cuts = sorted({starts[len(starts) * step // count] for step in range(1, count)} - {starts[0]}) if starts else []
     return [KeyRange(low, high) for low, high in zip([b"", *cuts], [*cuts, b""], strict=True)]
+
+
+@contextmanager
+def removed_after(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
+    """For runs of one partition that are read only once."""
+    yield (listed := list(segments))
+    for segment in listed:
+        os.remove(segment.path)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sengi import counters, properties
@@ -14,7 +13,7 @@ from sengi.formats.base import InputFormat, Split
 from sengi.progress import meter
 from sengi.shuffle.base import Collector, Workspace
 from sengi.shuffle.interpreted import InterpretedCollector
-from sengi.shuffle.runs import KeyRange, Run, Segment, size_of
+from sengi.shuffle.runs import KeyRange, Run, Segment, removed_after, size_of
 from sengi.tasks.backend import Backend, Sink, backend_for
 from sengi.tasks.external import ExternalStep, Tally, Task
 from sengi.tasks.parts import TaskOutputs
@@ -174,12 +173,8 @@ def _combine(task: Task, source: Collector) -> None:
     step.run_hook("cleanup")
 
 
-@contextmanager
-def _spilled(source: Collector) -> Iterator[list[Segment]]:
-    segments = [segment for run in source.take_runs() for segment in run.values()]
-    yield segments
-    for segment in segments:
-        os.remove(segment.path)
+def _spilled(source: Collector) -> AbstractContextManager[list[Segment]]:
+    return removed_after(segment for run in source.take_runs() for segment in run.values())
 
 
 def _context(

@@ -1,7 +1,7 @@
 """Bytes in memory. Every buffer is padded, so a whole vector may be read or written at any byte of its data."""
 
 from sengi.compiler.llvm import has_feature
-from sengi.compiler.primitives import Bail, Variable, get, put
+from sengi.compiler.primitives import Bail, Variable, constant_address, each, get, put
 from sengi.compiler.vectors import copy_vector, difference_mask
 from sengi.compiler.words import below, choose, deposit_bits, fold_product, load8, load64, move, smaller, trailing_zeros
 
@@ -14,6 +14,7 @@ TOP, LIMIT = Variable("top"), Variable("limit")
 
 _HAS_DEPOSIT = has_feature("bmi2")
 _MIXERS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
+_MASKS = b"\xff" * 32 + bytes(32)
 
 
 def allocate(size: int) -> int:
@@ -68,6 +69,12 @@ def first_bytes(address: int, count: int) -> int:
     return load64(address) & low_bits(count * 8)
 
 
+def first_words(address: int, size: int, count: int) -> tuple[int, ...]:
+    """`count` words, with zeros after the first `size` bytes, of which there are 32 at most."""
+    masks = constant_address(_MASKS) + 32 - size
+    return each(lambda number: load64(address + 8 * number) & load64(masks + 8 * number), range(count))
+
+
 def common_prefix(first: int, second: int, size: int) -> int:
     """How many bytes are the same at two places: `size` or more if all are."""
     done = 0
@@ -102,5 +109,5 @@ def hash_bytes(address: int, size: int, seed: int) -> int:
         state = mix(load64(address), load64(address + 8) ^ state, seed)
         address += 16
         size -= 16
-    rest = first_bytes(address + 8, choose(size > 8, size - 8, 0))
-    return mix(first_bytes(address, size), rest ^ state, seed + size)
+    first, second = first_words(address, size, 2)
+    return mix(first, second ^ state, seed + size)

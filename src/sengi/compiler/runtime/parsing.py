@@ -17,6 +17,7 @@ from sengi.compiler.words import (
     choose,
     from_bits,
     function,
+    leading_zeros,
     load8,
     load64,
     smaller,
@@ -29,6 +30,9 @@ IS_NATIVE = True
 
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
 _POWERS = pack("<17q", *(10**exponent for exponent in range(17)))
+_FLOAT_POWERS = pack("<8d", *(10**exponent for exponent in range(8)))
+_EACH_BYTE = 0x0101010101010101
+_TOP_BITS = ~(0x7F * _EACH_BYTE)
 _SPACES = of_characters(" \t\n\r\v\f")
 _NOT_DECIMAL = of_characters("0123456789+-.eE").others
 _NEVER_IN_INT = of_characters("".join(chr(code) for code in range(33, 127) if chr(code) not in "0123456789+-_"))
@@ -39,10 +43,14 @@ _clear_error = function("PyErr_Clear", [], None)
 
 def _eight_digits(at: int, count: int) -> int:
     unused = 32 - 4 * count
-    word = (load64(at) & 0x0F0F0F0F0F0F0F0F) << unused << unused
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
-    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF
+    return _value_of((load64(at) & 0x0F * _EACH_BYTE) << unused << unused)
+
+
+def _value_of(digits: int) -> int:
+    """Of a digit in each byte, the first in the lowest. Each product joins neighbouring groups."""
+    digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
+    digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF
+    return digits * (10_000 << 32 | 1) >> 32
 
 
 def _digits(at: int, count: int) -> int:
@@ -90,14 +98,33 @@ def _parse_other_int(text: Text) -> int:
 def parse_float(text: Text) -> float:
     """With 15 digits or fewer, one division rounds correctly."""
     at, size, is_negative = _unsigned(text)
+    if below(size - 1, 8):
+        digits = (load64(at) ^ _ZERO * _EACH_BYTE) << (64 - 8 * size)
+        others = (digits + 0x76 * _EACH_BYTE | digits) & _TOP_BITS  # of the bytes that are no digit
+        point = others >> 7
+        digits ^= point * (_POINT ^ _ZERO)
+        if not others & (others - 1) | digits & point * 0xFF and size > choose(others != 0, 1, 0):
+            digits += (digits & choose(others != 0, point - 1, 0)) * 0xFF  # those before the point move up to it
+            scale = from_bits(load64(constant_address(_FLOAT_POWERS) + (leading_zeros(others) & 56)))
+            return _signed(to_float(_value_of(digits)) / scale, is_negative)
+    return _parse_long_float(text)
+
+
+def _signed(number: float, is_negative: bool) -> float:
+    return from_bits(bits_of(number) | choose(is_negative, 1, 0) << 63)
+
+
+@routine
+def _parse_long_float(text: Text) -> float:
+    at, size, is_negative = _unsigned(text)
     if below(size - 1, 15):
         others = ~range_mask(at, _ZERO, _NINE, 16) & low_bits(size)
         point = smaller(trailing_zeros(others), size)
         places = choose(others != 0, size - point - 1, 0)
         if not others & (others - 1) and (not others or load8(at + point) == _POINT) and point + places:
             scale = load64(constant_address(_POWERS) + 8 * places)
-            number = to_float(_digits(at, point) * scale + _digits(at + point + 1, places)) / to_float(scale)
-            return from_bits(bits_of(number) | choose(is_negative, 1, 0) << 63)
+            digits = _digits(at, point) * scale + _digits(at + point + 1, places)
+            return _signed(to_float(digits) / to_float(scale), is_negative)
     return _parse_other_float(text)
 
 

@@ -9,6 +9,7 @@ from sengi.compiler.primitives import (
     Record,
     admit,
     escape,
+    get,
     item_size,
     load_item,
     new_item_shape,
@@ -18,8 +19,8 @@ from sengi.compiler.primitives import (
     store_item,
 )
 from sengi.compiler.runtime.comparing import hash_of, same
-from sengi.compiler.runtime.memory import allocate
-from sengi.compiler.words import clear, larger, load32, load64, move, store32, store64
+from sengi.compiler.runtime.memory import SEED, allocate, first_words, mix
+from sengi.compiler.words import choose, clear, larger, load32, load64, move, store32, store64
 
 IS_NATIVE = True
 
@@ -27,7 +28,7 @@ _ENTRIES, _COUNT, _CAPACITY, _INDEX, _MASK, _IRREGULAR = 0, 8, 16, 24, 32, 40
 
 
 class Dict(Record):
-    """An entry is the hash, the key and the value. The index has 32 bits for each place: an entry's number, from 1."""
+    """An entry is a label, the key and the value. The index has 32 bits for each place: an entry's number, from 1."""
 
     stands_for: ClassVar[type] = dict
     header: int
@@ -58,33 +59,32 @@ class Dict(Record):
             if len(self) != count:
                 raise Bail
 
-    def search(self, key: object, hashed: int) -> tuple[int, int]:
+    def search(self, key: object, place: int, label: int) -> tuple[int, int]:
         """The key's entry or 0, and its place in the index."""
-        place = hashed
         while True:
             cell = load64(self.header + _INDEX) + 4 * (place & load64(self.header + _MASK))
             if not load32(cell):
                 return 0, cell
             entry = self.entry(load32(cell) - 1)
-            if load64(entry) == hashed and same(self.key_at(entry), key):
+            if load64(entry) == label and (label < 0 or same(self.key_at(entry), key)):
                 return entry, cell
             place += 1
 
     def find(self, key: object) -> int:
-        return self.search(key, hash_of(key))[0]
+        return self.search(key, *_hash_and_label(key))[0]
 
     def store(self, key: object, value: object, least_capacity: int = 16) -> None:
-        value, hashed = escape(value), hash_of(key)
+        value, (hashed, label) = escape(value), _hash_and_label(key)
         admit(self.key_shape, key)
         admit(self.value_shape, value)
         if len(self) == load64(self.header + _CAPACITY):
             _grow(self.header, self.entry_size(), least_capacity)
-        entry, cell = self.search(key, hashed)
+        entry, cell = self.search(key, hashed, label)
         if not entry:
             entry = self.entry(len(self))
             store64(self.header + _COUNT, len(self) + 1)
             store32(cell, len(self))
-            store64(entry, hashed)
+            store64(entry, label)
             store_item(entry + 8, self.key_shape, key)
         store_item(entry + 8 + item_size(self.key_shape), self.value_shape, value)
 
@@ -104,6 +104,21 @@ class Set(Dict):
         return not load64(self.header + _IRREGULAR)
 
 
+def _hash_and_label(key: Any) -> tuple[int, int]:
+    """The label is the hash, or else is negative and holds the whole of a short text, which spares a look at that."""
+    if type(key) in (str, bytes) and key.size <= 16:
+        first, second = first_words(key.address, key.size, 2)
+        first ^= ((0x80 if type(key) is str else 0xC0) | key.size) << 56
+        hashed = _hash_words(first, second)
+        return hashed, choose(key.size < 8, first, hashed)
+    hashed = hash_of(key) >> 1
+    return hashed, hashed
+
+
+def _hash_words(first: int, second: int) -> int:
+    return mix(first, second, get(SEED)) >> 1
+
+
 @routine
 def _grow(header: int, entry_size: int, least: int) -> None:
     count = load64(header + _COUNT)
@@ -115,7 +130,8 @@ def _grow(header: int, entry_size: int, least: int) -> None:
         store64(header + field, word)
     number = 0
     while number < count:
-        place = load64(entries + number * entry_size)
+        label = load64(entries + number * entry_size)
+        place = choose(label < 0, _hash_words(label, 0), label)
         while load32(index + 4 * (place & mask)):
             place += 1
         number += 1

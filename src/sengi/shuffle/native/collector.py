@@ -10,25 +10,27 @@ from contextlib import closing, suppress
 from typing import Any
 
 from sengi import memory
-from sengi.compiler.folds import NO_FOLD, Fold
+from sengi.compiler.folds import SUM, Fold
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.errors import NotFoldable
 from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.merge import NativeMerge
-from sengi.shuffle.native.spill import Spiller
+from sengi.shuffle.native.spill import Spiller, bytes_to_spill
 from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Transcoding
-from sengi.shuffle.native.table import Table
+from sengi.shuffle.native.table import Filing, Table
 from sengi.shuffle.runs import KeyRange, Run
 
 _SIZES = struct.Struct("<II")
+_USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average would soon have sums that are rounded
 
 
 class NativeCollector(Collector):
     def __init__(self, partitioning: Partitioning, workspace: Workspace, fold: Fold, feeds_combiner: bool) -> None:
         super().__init__(partitioning, workspace, feeds_combiner)
-        self._use(fold)
+        self._fold = fold
+        self._use(Filing(*fold[:3]))
         self._staging = memory.allocate(0)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
         self._keys_before_task = self._stored_before_task = 0
@@ -64,11 +66,12 @@ class NativeCollector(Collector):
         self._keys_before_task, self._stored_before_task = state.count, table.stored
         state.task, state.task_keys = state.task + 1, 0
 
-    def _use(self, fold: Fold) -> None:
-        self.folding = bool(fold.terms)
-        is_alone = self.folding and self.feeds_combiner  # with no combiner to run, the half kept for it is free
-        self._table = Table(fold, self._workspace.memory * (2 if is_alone else 1))
-        self._spiller = Spiller(self._table, self._workspace.scratch)
+    def _use(self, filing: Filing) -> None:
+        self.folding = bool(filing.terms)
+        is_combiner = self.folding and self.feeds_combiner
+        budget = self.workspace.memory * (2 if is_combiner else 1)  # with none to run, the half kept for it is free
+        self._table = Table(filing._replace(by_task=is_combiner), budget, bytes_to_spill(self._partitioning))
+        self._spiller = Spiller(self._table, self.workspace.scratch)
 
     def _absorb(self, batch: list[Any]) -> int:
         pairs, size = len(batch) // 2, 0
@@ -94,11 +97,16 @@ class NativeCollector(Collector):
     def _store(self, address: int, size: int, pairs: int) -> None:
         if self._table.state.count and not self._table.has_room(pairs, size):
             self._spill_in_task() if self.folding and self.feeds_combiner else self._spill()
-        if not self._table.absorb(address, size, pairs):
-            if self.records:
-                raise NotFoldable
-            self._use(NO_FOLD)
-            self._table.absorb(address, size, pairs)
+        if self._table.absorb(address, size, pairs):
+            return
+        if self.records:
+            raise NotFoldable
+        if self._fold.takes_floats and (floats := _float_fields(address)):
+            self._use(Filing(*self._fold[:3], floats))
+            if self._table.absorb(address, size, pairs) and self._table.state.magnitude < pairs * _USUAL_MAGNITUDE:
+                return
+        self._use(Filing())
+        self._table.absorb(address, size, pairs)
 
     def _spill(self) -> None:
         if self._table.state.count:
@@ -120,9 +128,27 @@ class NativeCollector(Collector):
         total = 0
         for partition in set().union(*runs):
             segments = [run[partition] for run in runs if partition in run]
-            with closing(NativeMerge(segments, KeyRange(), self._workspace)) as merge:
+            with closing(NativeMerge(segments, KeyRange(), self.workspace)) as merge:
                 total += merge.count_keys()
         return total
+
+
+class Tally(NativeCollector):
+    """Sums the values of each key. Its runs have the keys in the order in which they first came."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(Partitioning(), workspace, SUM, False)
+
+    def _write(self, wanted: int) -> Run:
+        self._runs.append(run := self._spiller.write_unsorted())
+        return run
+
+
+def _float_fields(pair: int) -> tuple[int, ...]:
+    """Those of a staged pair's value."""
+    key_size, size = _SIZES.unpack(ctypes.string_at(pair, PAIR_HEADER))
+    value = marshal.loads(ctypes.string_at(pair + PAIR_HEADER + key_size, size))
+    return tuple(at for at, field in enumerate(value if type(value) is tuple else [value]) if type(field) is float)
 
 
 def staged(batch: Iterable[Any]) -> bytes:

@@ -11,7 +11,7 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.shuffle.base import Merge, Workspace
 from sengi.shuffle.interpreted import pieces_of
-from sengi.shuffle.native.states import CUT, EXHAUSTED, STREAM_SIZE, TOO_LARGE, Merging
+from sengi.shuffle.native.states import CUT, EXHAUSTED, NODE_SIZE, STREAM_SIZE, TOO_LARGE, Merging
 from sengi.shuffle.runs import BLOCK_SIZE, KeyRange, Segment, fragments
 from sengi.shuffle.values import Piece
 
@@ -29,7 +29,7 @@ class NativeMerge(Merge):
         self._merge = kernel("sengi.shuffle.native.kernels.merging:merge").bound(state)
         self._unread = [iter(segment.blocks) for segment in self._segments]
         self._buffers = [memory.allocate(0)] * count
-        self._words = array("q", bytes((STREAM_SIZE + 8) * count + 8))
+        self._words = array("q", bytes((STREAM_SIZE + NODE_SIZE) * count + 8))
         self._bounds = bytearray(keys.low + keys.high + bytes(memory.PADDING))
         state.streams = address_of(self._words)
         state.losers = state.streams + STREAM_SIZE * count

@@ -13,12 +13,23 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.shuffle import keys
 from sengi.shuffle.base import Partitioning
-from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, UNKNOWN_PARTITION
+from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION
 from sengi.shuffle.native.table import Table
-from sengi.shuffle.runs import BLOCK_SIZE, Run, new_run
+from sengi.shuffle.runs import BLOCK_SIZE, Partials, Run, new_run
 
 _STRETCHES_PER_ITEM = 12  # bytes: a stretch has two items at least
 _PER_TERM = 16
+_CURSOR_SIZE = 4
+
+
+def bytes_to_spill(partitioning: Partitioning) -> int:
+    """For each key."""
+    return ITEM_SIZE * (1 if _is_cut(partitioning) else 2) + 2 * _CURSOR_SIZE
+
+
+def _is_cut(partitioning: Partitioning) -> bool:
+    """Whether each partition is a stretch of the sorted keys."""
+    return partitioning.partitions == 1 or (partitioning.bounds is not None and not partitioning.function)
 
 
 class Spiller:
@@ -31,20 +42,34 @@ class Spiller:
         self._buffers: dict[str, mmap] = {}
 
     def write(self, partitioning: Partitioning, wanted: int) -> Run:
-        state, table = self._state, self._table
-        sizes = {"items": ITEM_SIZE, "spare": ITEM_SIZE, "pending": _STRETCHES_PER_ITEM, "cursors": 4}
-        for name, size in sizes.items():
-            self._provide(name, size * state.count)
-        self._provide("values", state.values_size)
-        self._provide("block", 2 * (BLOCK_SIZE + state.largest_batch) + _PER_TERM * len(table.fold.terms))
+        state, filing = self._state, self._table.filing
         state.wanted = wanted
-        state.item_count = table.kernel("spilling:gather")(state)
-        if not state.item_count:
+        if not self._gather("gather"):
             return {}
+        self._provide("spare", ITEM_SIZE * (min(state.count, SPARE_ITEMS) if _is_cut(partitioning) else state.count))
+        self._provide("pending", _STRETCHES_PER_ITEM * state.count, sparse=True)
         self._run("sort")
-        fill, block = table.kernel("spilling:fill_block"), memoryview(self._buffers["block"])
-        state.item, ends = self._partition(partitioning)
-        with new_run(self._scratch, bool(table.fold.terms)) as writer:
+        partials = Partials(filing.floats, state.magnitude) if filing.terms else None
+        return self._write_items(*self._partition(partitioning), partials)
+
+    def write_unsorted(self) -> Run:
+        """The keys of a table that folds, in the order in which they first came."""
+        count = self._gather("gather_in_order")
+        return self._write_items(self._state.items, [self._state.items + ITEM_SIZE * count], None)
+
+    def _gather(self, name: str) -> int:
+        state = self._state
+        self._provide("items", ITEM_SIZE * state.count)
+        self._provide("cursors", 0 if self._table.filing.terms else _CURSOR_SIZE * state.count)
+        self._provide("values", state.values_size)
+        state.item_count = self._table.kernel(f"spilling:{name}")(state)
+        return state.item_count
+
+    def _write_items(self, start: int, ends: Sequence[int], partials: Partials | None) -> Run:
+        state, table = self._state, self._table
+        self._provide("block", 2 * (BLOCK_SIZE + state.largest_batch) + _PER_TERM * len(table.filing.terms))
+        fill, block, state.item = table.kernel("spilling:fill_block"), memoryview(self._buffers["block"]), start
+        with new_run(self._scratch, partials) as writer:
             for partition, state.items_end in enumerate(ends):
                 while state.item < state.items_end:
                     writer.add(partition, block[: fill(state)])
@@ -53,7 +78,7 @@ class Spiller:
     def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:
         """Where the items start once they are in order of partition, and where each partition's end."""
         state, (count, function, bounds) = self._state, partitioning
-        if count == 1 or (bounds is not None and not function):
+        if _is_cut(partitioning):
             ends = [bisect_left(range(state.item_count), bound, key=self._key) for bound in bounds or ()]
             return state.items, [state.items + ITEM_SIZE * end for end in (*ends, state.item_count)]
         partitions, dealt = array("I", bytes(4 * state.item_count)), array("q", bytes(8 * count))
@@ -74,9 +99,9 @@ class Spiller:
     def _run(self, name: str) -> int:
         return kernel(f"sengi.shuffle.native.kernels.sorting:{name}")(self._state)
 
-    def _provide(self, name: str, size: int) -> None:
+    def _provide(self, name: str, size: int, sparse: bool = False) -> None:
         if len(self._buffers.get(name, b"")) < size + memory.PADDING:
-            self._buffers[name] = memory.allocate(size + size // 4)
+            self._buffers[name] = memory.allocate(size + size // 4, sparse=sparse)
         setattr(self._state, name, address_of(self._buffers[name]))
 
 

@@ -14,13 +14,13 @@ SMALL, SMALL_INT, SMALL_CODES, SMALL_KEY_SIZE = 1 << 31, 3, 1 << 18, 3
 # An entry of the table. A longer key is replaced by its hash and its address.
 INLINE_KEY = 16
 KEY_SIZE, LABEL, WORDS = 16, 20, 24
-"""When folding, the label is the last task that wrote the key, and the words are the partial results. Otherwise the
-label numbers the key, and one word has the count and the size of its values."""
-
+"""The label numbers the key, or in a table that counts keys by task is the last task that wrote it. The words are the
+partial results, or where nothing is folded one word has the count and the size of the values."""
 RECENT_PAIRS, RECENT_PAIR_SIZE = 1 << 18, 64
 LOG_HEADER = 8  # a key's number and a value's size
 ITEM_SIZE = 16  # what is sorted: a word of the key, and its entry
 
+SPARE_ITEMS = 1 << 18
 EVERY_KEY, OF_THIS_TASK, OF_EARLIER_TASKS = range(3)
 UNKNOWN_PARTITION = 0xFFFFFFFF
 
@@ -43,7 +43,7 @@ class Table(Layout):
     seed: int
     task: int
     task_keys: int
-    """When folding, how many keys this task has written since the table was emptied."""
+    """Where they are counted, how many keys this task has written since the table was emptied."""
     long_keys: int
     """Where the next key that does not fit in its entry goes."""
     log: int
@@ -56,6 +56,8 @@ class Table(Layout):
     """The entry of each small key's code, or 0."""
     small_keys: int
     largest_batch: int
+    magnitude: int
+    """As in `runs.Partials`."""
     has_failed: int
     absorb: int
     """The entry point that takes in `pairs`."""
@@ -71,7 +73,7 @@ class Spilling(Table):
     items: int
     item_count: int
     spare: int
-    """Room for as many items again."""
+    """Room for `SPARE_ITEMS`, or for all of them if they are to be dealt to partitions."""
     pending: int
     """Room for the stretches that are still to be sorted."""
     cursors: int
@@ -84,8 +86,8 @@ class Spilling(Table):
     block: int
 
 
-# A stream of the merge: where it stands in its block, and its key's first bytes as two numbers.
-STREAM_AT, STREAM_END, STREAM_HIGH, STREAM_LOW, STREAM_SIZE = 0, 8, 16, 24, 32
+STREAM_AT, STREAM_END, STREAM_SIZE = 0, 8, 16  # where a stream of the merge stands in its block
+NODE_SIZE = 24  # a loser's rank
 FILLED, EXHAUSTED, CUT, TOO_LARGE = -1, -2, -3, -4
 """Why a merge stopped, unless it gives the number of a stream that needs its next block."""
 

@@ -5,36 +5,50 @@ from __future__ import annotations
 import ctypes
 import os
 from mmap import mmap
+from typing import NamedTuple
 
 from sengi import memory
-from sengi.compiler.folds import Fold
+from sengi.compiler.folds import Term
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import Function, kernel
-from sengi.shuffle.native.states import ITEM_SIZE, RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CODES, Spilling, entry_size
+from sengi.shuffle.native.states import RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CODES, Spilling, entry_size
 
 _SMALLEST = 1 << 10  # entries
 _SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
-_TO_SORT = 2 * ITEM_SIZE + 8  # bytes for each key
 _GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
 
 
+class Filing(NamedTuple):
+    """What a table does with values. Its kernels are compiled for this. The first three are as in `Fold`."""
+
+    terms: tuple[Term, ...] = ()
+    width: int = 0
+    drops_repeats: bool = False
+    floats: tuple[int, ...] = ()
+    """The folded fields that are floats."""
+    by_task: bool = False
+    """Whether it counts each task's keys."""
+
+
 class Table:
-    def __init__(self, fold: Fold, budget: int) -> None:
-        self.fold = fold
+    def __init__(self, filing: Filing, budget: int, bytes_to_spill: int) -> None:
+        """`bytes_to_spill` is what each key will need then, and is part of the budget."""
+        self.filing = filing
         self.state = Spilling(seed=int.from_bytes(os.urandom(8), signed=True), task=1)
         self._budget = budget
-        self._entry_size = entry_size(len(fold.terms))
+        self._bytes_to_spill = bytes_to_spill
+        self._entry_size = entry_size(len(filing.terms))
         self._absorb = self.kernel("grouping:absorb")
         self.state.absorb = self._absorb.address
         self._room = 0
         self._is_dirty = False
-        self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * fold.drops_repeats)
+        self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * filing.drops_repeats)
         self.state.recent_pairs = address_of(self._recent_pairs)
         self._new_entries(_SMALLEST)
 
     def kernel(self, name: str) -> Function:
-        """A function of the table's state, compiled for its fold."""
-        return kernel(f"sengi.shuffle.native.kernels.{name}", **self.fold._asdict())
+        """A function of the table's state, compiled for its filing."""
+        return kernel(f"sengi.shuffle.native.kernels.{name}", **self.filing._asdict())
 
     def has_room(self, keys: int, size: int) -> bool:
         """Whether it would stay within its budget with so many more keys, and staged pairs of this size."""
@@ -43,7 +57,8 @@ class Table:
     @property
     def wants_small_pairs(self) -> bool:
         """Where sizes are mixed, choosing between the two forms would cost more than the small one saves."""
-        return bool(self.fold.terms) and not self.fold.width and 2 * self.state.small_keys > self.state.count
+        terms, width, _, floats, _ = self.filing
+        return bool(terms) and not width and not floats and 2 * self.state.small_keys > self.state.count
 
     @property
     def stored(self) -> int:
@@ -77,12 +92,12 @@ class Table:
         self._is_dirty, state.allowance = True, 0  # it is wiped only if it is used again
         self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
-        state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = 0
+        state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = state.magnitude = 0
 
     def _spare(self, keys: int) -> int:
         count = self.state.count + keys
-        used = self._capacity_for(count) * self._entry_size + count * _TO_SORT + self.stored + self.state.values_size
-        return self._budget - used
+        used = self._capacity_for(count) * self._entry_size + count * self._bytes_to_spill
+        return self._budget - used - self.stored - self.state.values_size
 
     def _capacity_for(self, count: int) -> int:
         capacity = self.state.capacity

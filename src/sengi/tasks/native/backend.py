@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any, TypeVar, cast
 
 from sengi.compiler import cache
+from sengi.compiler.effects import is_harmless_call
 from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.compiler.program import Note
 from sengi.formats.base import InputFormat, Split
@@ -21,6 +22,7 @@ from sengi.tasks.native.mapping import MapSession, line_roots
 from sengi.tasks.native.proofs import take_partials
 from sengi.tasks.native.reducing import ReduceSession
 from sengi.tasks.native.session import output_roots
+from sengi.tasks.native.tallying import Tallier
 from sengi.tasks.plan import Plan
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
@@ -28,6 +30,7 @@ from sengi.tasks.steps import RunningStep
 S = TypeVar("S", MapSession, ReduceSession)
 
 _SMALLEST_COMPILED_SHUFFLE = 1 << 16  # bytes
+_SMALLEST_TALLIED_SPLIT = 1 << 22
 
 _OTHER_INPUT = "a mapper is compiled for formats with a record on each line, and the usual line endings"
 _OTHER_OUTPUT = "a step is compiled if it writes text, or writes to the shuffle"
@@ -42,6 +45,7 @@ class NativeBackend(Backend):
         self.notes: Sequence[Note] = ()
         """Why the latest step, or some of it, was not compiled."""
         self._idle: dict[object, list[Any]] = {}
+        self._talliers: dict[object, Tallier | None] = {}  # only the latest, since each holds memory
 
     def collector(
         self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False
@@ -49,21 +53,44 @@ class NativeBackend(Backend):
         return NativeCollector(partitioning, workspace, fold, feeds_combiner)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
-        source, target = line_roots(format), output_roots(sink)
+        source, target, self.notes = line_roots(format), output_roots(sink), []
         if not source or not target or step.context.write is not sink.write:
             self.notes = [Note(_OTHER_INPUT if not source else _OTHER_OUTPUT if not target else _OWN_WRITE)]
             return super().map(step, format, split, sink)
-        mapping = Mapping(step, format, split)
-        with self._session(MapSession, step) as session:
-            session.begin(step, sink, source | target)
-            session.map(mapping, cast(TextInput, format))
-        return mapping
+
+        def run(step: RunningStep, sink: Sink) -> Mapping:
+            mapping = Mapping(step, format, split)
+            with self._session(MapSession, step) as session:
+                session.begin(step, sink, source | target)
+                session.map(mapping, cast(TextInput, format))
+            return mapping
+
+        def apply(reducing: Reducing, segments: Sequence[Segment]) -> None:
+            self._reduce(reducing, segments, KeyRange(), cast(Collector, sink).workspace, sink)
+
+        tallier = self._tallier(step, split, sink)
+        is_tallied = tallier and tallier.pays and is_harmless_call(step.call) and is_harmless_call(source["parse"])
+        return (tallier.map(step, run, apply) if tallier and is_tallied else None) or run(step, sink)
 
     def reduce(
         self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
     ) -> None:
         if are_folded(segments) or self._plan.fold.drops_repeats:
             take_partials(reducing.step, self._plan)
+        self.notes = []
+        self._reduce(reducing, segments, keys, workspace, sink)
+
+    def _tallier(self, step: RunningStep, split: Split, sink: Sink) -> Tallier | None:
+        is_large = split.length >= _SMALLEST_TALLIED_SPLIT or self._plan.compiles_all
+        if not is_large or step.skipper or not isinstance(sink, Collector):
+            return None
+        if (key := (getattr(step.call, "__func__", step.call), sink, sink.folding)) not in self._talliers:
+            self._talliers = {key: Tallier.of(step, self._plan.fold, sink)}
+        return self._talliers[key]
+
+    def _reduce(
+        self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
+    ) -> None:
         size = size_of(segments)
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
         with closing(NativeMerge(segments, keys, workspace)) as merge:
@@ -83,5 +110,5 @@ class NativeBackend(Backend):
         idle = self._idle.setdefault((kind, getattr(function, "__code__", None)), [])
         session = idle.pop() if idle else kind(self._plan.memory)
         yield session
-        self.notes = session.runner.notes
+        self.notes = list(dict.fromkeys([*self.notes, *session.runner.notes]))
         idle.append(session)

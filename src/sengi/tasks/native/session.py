@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Generic, TypeVar
 
 from sengi import memory
-from sengi.compiler.effects import is_harmless
+from sengi.compiler.effects import is_harmless_call
 from sengi.compiler.layouts import address_of
 from sengi.compiler.runner import Runner
 from sengi.formats.base import OutputFormat
@@ -114,16 +114,12 @@ class Session(Generic[S]):
     def note_interpreted(self, work: int) -> None:
         self._earn(work * _RETRY_SHARE)
         if self._is_harmless is None and self._is_ready:
-            self._is_harmless = all(map(_is_harmless, (self.roots["call"], self.roots.get("parse"))))
+            self._is_harmless = all(map(is_harmless_call, (self.roots["call"], self.roots.get("parse"))))
         if not self._is_harmless:
             self.invalidate()
 
     def _earn(self, credit: float) -> None:
         self._credit = min(_MOST_CREDIT + self.runner.table_bytes, self._credit + credit)
-
-
-def _is_harmless(call: Any) -> bool:
-    return call is None or is_harmless(getattr(call, "__func__", call), getattr(call, "__self__", None))
 
 
 def _staged(key: Any, value: Any) -> bytes:

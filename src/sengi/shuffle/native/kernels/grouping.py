@@ -1,33 +1,27 @@
 """Filing staged pairs in a hash table of keys: each value is folded into its entry, or added to a log.
 
-The roots are the fold's `terms` and `width`, and `drops_repeats`.
+The roots are the fields of `table.Filing`.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
-from sengi.compiler.folds import STARTS
 from sengi.compiler.primitives import Bail, cold, root, stack_space
-from sengi.compiler.runtime import serial
-from sengi.compiler.runtime.memory import copy, first_bytes, hash_bytes, mix, same_bytes
-from sengi.compiler.runtime.serial import read_int, skip_value
+from sengi.compiler.runtime.memory import copy, first_words, hash_bytes, mix, same_bytes
 from sengi.compiler.words import (
     call_at,
     choose,
     larger,
-    load8,
     load32,
     load64,
     load_signed32,
     move,
     prefetch,
-    smaller,
     store32,
     store64,
-    sum_overflows,
 )
 from sengi.shuffle.native import states
-from sengi.shuffle.native.kernels.encoding import put_small_key, refuse_envelope
+from sengi.shuffle.native.kernels.encoding import put_small_key
+from sengi.shuffle.native.kernels.partials import fold, numbers_in, start
 from sengi.shuffle.native.kernels.repeats import without_repeats
 from sengi.shuffle.native.states import (
     INLINE_KEY,
@@ -40,6 +34,7 @@ from sengi.shuffle.native.states import (
     WORDS,
     Table,
 )
+from sengi.shuffle.runs import EXACT_MAGNITUDE
 
 IS_NATIVE = True
 
@@ -50,12 +45,12 @@ def entry_size() -> int:
     return states.entry_size(len(root("terms")))
 
 
-def filled_entries(start: int, capacity: int) -> Iterator[int]:
-    end = start + capacity * entry_size()
-    while start < end:
-        if load32(start + KEY_SIZE):
-            yield start
-        start += entry_size()
+def filled_entries(entry: int, capacity: int) -> Iterator[int]:
+    end = entry + capacity * entry_size()
+    while entry < end:
+        if load32(entry + KEY_SIZE):
+            yield entry
+        entry += entry_size()
 
 
 def absorb(table: Table) -> int:
@@ -68,7 +63,7 @@ def absorb(table: Table) -> int:
         while at < table.pairs_end:
             last = ready
             while at < table.pairs_end and last < ready + 32 * _AHEAD:
-                if root("terms") and not root("width") and load32(at) >= SMALL:
+                if root("terms") and not root("width") and not root("floats") and load32(at) >= SMALL:
                     at = _fold_small_pairs(table, at)
                     continue
                 _look_ahead(table, at, last)
@@ -79,10 +74,12 @@ def absorb(table: Table) -> int:
                 entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
                 if root("terms"):
                     _note_task(table, entry)
-                    _fold(entry, _numbers_in(pair + PAIR_HEADER + load32(pair)))
+                    fold(table, entry, numbers_in(pair + PAIR_HEADER + load32(pair)))
                 else:
                     _log(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
                 note += 32
+        if table.magnitude >= EXACT_MAGNITUDE:
+            raise Bail
     except Bail:
         table.has_failed = 1
     return 1 - table.has_failed
@@ -100,7 +97,7 @@ def offer(address: int, pairs: int, size: int, count: int) -> bool:
 def _look_ahead(table: Table, pair: int, note: int) -> None:
     key, size = pair + PAIR_HEADER, load32(pair)
     if size <= INLINE_KEY:
-        first, second = first_bytes(key, size), first_bytes(key + 8, larger(size - 8, 0))
+        first, second = first_words(key, size, 2)
         entry = _home(table, mix(first, second, table.seed))
     else:
         first, second = hash_bytes(key, size, table.seed), 0
@@ -134,11 +131,10 @@ def _entry_for(table: Table, pair: int, first: int, second: int, entry: int) -> 
         table.long_keys += size
     store64(entry, first)
     store64(entry + 8, second)
-    store64(entry + KEY_SIZE, size if root("terms") else table.count << 32 | size)
+    store64(entry + KEY_SIZE, size if root("by_task") else table.count << 32 | size)
     table.count += 1
     table.small_keys += choose(size <= SMALL_KEY_SIZE, 1, 0)
-    for number in range(len(root("terms"))):
-        store64(entry + WORDS + 8 * number, STARTS[root("terms")[number][0]])
+    start(entry)
     return entry
 
 
@@ -146,9 +142,9 @@ def _fold_small_pairs(table: Table, at: int) -> int:
     end, known, task = table.pairs_end, table.small_entries, table.task
     while at < end and load32(at) >= SMALL:
         entry = load64(known + 8 * (load32(at) - SMALL))
-        if not entry or load32(entry + LABEL) != task:
+        if not entry or (root("by_task") and load32(entry + LABEL) != task):
             entry = _small_entry(table, load32(at) - SMALL)
-        _fold(entry, (load_signed32(at + 4),))
+        fold(table, entry, (load_signed32(at + 4),))
         at += PAIR_HEADER
     return at
 
@@ -165,39 +161,9 @@ def _small_entry(table: Table, code: int) -> int:
 
 
 def _note_task(table: Table, entry: int) -> None:
-    table.task_keys += choose(load32(entry + LABEL) != table.task, 1, 0)
-    store32(entry + LABEL, table.task)
-
-
-def _fold(entry: int, numbers: tuple[Any, ...]) -> None:
-    for number in range(len(root("terms"))):
-        operation, field = root("terms")[number]
-        word = entry + WORDS + 8 * number
-        store64(word, load64(word) + 1 if operation == "count" else _combined(operation, load64(word), numbers[field]))
-
-
-def _numbers_in(value: int) -> tuple[Any, ...]:
-    """The fields that the fold looks at, and `None` for the others."""
-    if not root("width") and root("terms") != (("count", 0),):
-        return (read_int(value)[0],)
-    refuse_envelope(value)
-    if root("width") and (load8(value) != serial.TUPLE or load32(value + 1) != root("width")):
-        raise Bail
-    fields: tuple[Any, ...] = ()
-    value += serial.HEADER
-    for field in range(root("width")):
-        is_used = ("sum", field) in root("terms") or ("min", field) in root("terms") or ("max", field) in root("terms")
-        number, value = read_int(value) if is_used else (None, skip_value(value))
-        fields += (number,)
-    return fields
-
-
-def _combined(operation: str, partial: int, number: int) -> int:
-    if operation != "sum":
-        return smaller(partial, number) if operation == "min" else larger(partial, number)
-    if sum_overflows(partial, number):
-        raise Bail
-    return partial + number
+    if root("by_task"):
+        table.task_keys += choose(load32(entry + LABEL) != table.task, 1, 0)
+        store32(entry + LABEL, table.task)
 
 
 def _log(table: Table, entry: int, value: int, size: int) -> None:

@@ -1,17 +1,30 @@
-"""Merging sorted streams of fragments with a tree of losers. Small fragments of one key become one."""
+"""Merging sorted streams of fragments with a tree of losers. Small fragments of one key become one.
 
-from sengi.compiler.primitives import routine
-from sengi.compiler.runtime.memory import compare_bytes, copy, first_bytes, same_bytes
-from sengi.compiler.words import below, choose, larger, load32, load64, store32, store64, swap_bytes
+A stream's rank is three words that order it among the others: its key's first bytes, their count, and its number.
+"""
+
+from sengi.compiler.primitives import each, routine
+from sengi.compiler.runtime.memory import compare_bytes, copy, first_words, same_bytes
+from sengi.compiler.words import (
+    below,
+    below_in_three,
+    choose,
+    load32,
+    load64,
+    prefetch,
+    smaller,
+    store32,
+    store64,
+    swap_bytes,
+)
 from sengi.shuffle.native.states import (
     CUT,
     EXHAUSTED,
     FILLED,
     FRAGMENT_HEADER,
+    NODE_SIZE,
     STREAM_AT,
     STREAM_END,
-    STREAM_HIGH,
-    STREAM_LOW,
     STREAM_SIZE,
     TOO_LARGE,
     Merging,
@@ -20,7 +33,11 @@ from sengi.shuffle.runs import BLOCK_SIZE
 
 IS_NATIVE = True
 
+Rank = tuple[int, ...]
+
 _NO_KEY = -1  # sorts last, since no tag is 0xFF
+_RANKED = 21  # bytes of a key
+_NUMBER = 0xFFFF
 
 
 def fragment_end(fragment: int) -> int:
@@ -36,20 +53,27 @@ def merge(state: Merging) -> int:
     """Add fragments to the output. The first of the losers is the winner, whose block may have been replaced."""
     if not state.is_started:
         _start(state)
-    stream = load64(state.losers)
+    number = load64(state.losers + 16) & _NUMBER
     while True:
-        stream = _replay(state, stream)
-        fragment = load64(stream + STREAM_AT)
-        key, key_size = fragment + FRAGMENT_HEADER, load32(fragment) if load64(stream + STREAM_HIGH) != _NO_KEY else 0
-        if not key_size or (state.high_size and compare_bytes(key, key_size, state.high, state.high_size) >= 0):
+        rank = _replay(state, number)
+        if rank[0] == _NO_KEY:
             return EXHAUSTED
-        if not state.low_size or compare_bytes(key, key_size, state.low, state.low_size) >= 0:
+        number = rank[2] & _NUMBER
+        stream = state.streams + STREAM_SIZE * number
+        fragment = load64(stream + STREAM_AT)
+        if state.high_size and _compare_key(fragment, state.high, state.high_size) >= 0:
+            return EXHAUSTED
+        if not state.low_size or _compare_key(fragment, state.low, state.low_size) >= 0:
             state.low_size = 0
             if stop := _take(state, fragment):
                 return stop
         store64(stream + STREAM_AT, fragment_end(fragment))
         if fragment_end(fragment) == load64(stream + STREAM_END):
-            return (stream - state.streams) // STREAM_SIZE
+            return number
+
+
+def _compare_key(fragment: int, key: int, size: int) -> int:
+    return compare_bytes(fragment + FRAGMENT_HEADER, load32(fragment), key, size)
 
 
 def _take(state: Merging, fragment: int) -> int:
@@ -74,61 +98,56 @@ def _take(state: Merging, fragment: int) -> int:
     return 0
 
 
-def _read_key(stream: int) -> None:
+def _rank(state: Merging, number: int) -> Rank:
+    stream = state.streams + STREAM_SIZE * number
     fragment = load64(stream + STREAM_AT)
     if fragment == load64(stream + STREAM_END):
-        store64(stream + STREAM_HIGH, _NO_KEY)
-    else:
-        key, size = fragment + FRAGMENT_HEADER, load32(fragment)
-        store64(stream + STREAM_HIGH, swap_bytes(first_bytes(key, size)))
-        store64(stream + STREAM_LOW, swap_bytes(first_bytes(key + 8, larger(size - 8, 0))))
+        return _NO_KEY, 0, number
+    prefetch(fragment + 128)
+    high, middle, low = each(swap_bytes, first_words(fragment + FRAGMENT_HEADER, smaller(load32(fragment), _RANKED), 3))
+    return high, middle, low | smaller(load32(fragment), _RANKED + 1) << 16 | number
 
 
-def _precedes(stream: int, other: int) -> bool:
-    high, low = load64(stream + STREAM_HIGH), load64(stream + STREAM_LOW)
-    other_high, other_low = load64(other + STREAM_HIGH), load64(other + STREAM_LOW)
-    if (high ^ other_high) | (low ^ other_low) == 0:
-        return high != _NO_KEY and _precedes_by_whole_key(stream, other)
-    return below(high, other_high) | ((high == other_high) & below(low, other_low))
+def _precedes(state: Merging, rank: Rank, other: Rank) -> bool:
+    is_whole = rank[2] >> 16 & 0xFF ^ _RANKED + 1
+    if (rank[0] ^ other[0]) | (rank[1] ^ other[1]) | (rank[2] ^ other[2]) >> 16 | is_whole == 0:
+        mine, theirs = each(lambda one: load64(state.streams + STREAM_SIZE * (one[2] & _NUMBER)), (rank, other))
+        order = _compare_key(mine, theirs + FRAGMENT_HEADER, load32(theirs))
+        return (order < 0) | ((order == 0) & below(rank[2], other[2]))
+    return below_in_three(*rank, *other)
 
 
-def _precedes_by_whole_key(stream: int, other: int) -> bool:
-    mine, theirs = load64(stream + STREAM_AT), load64(other + STREAM_AT)
-    order = compare_bytes(mine + FRAGMENT_HEADER, load32(mine), theirs + FRAGMENT_HEADER, load32(theirs))
-    return (order < 0) | ((order == 0) & (stream < other))
-
-
-def _leaf(state: Merging, stream: int) -> int:
-    return state.stream_count + (stream - state.streams) // STREAM_SIZE
-
-
-def _replay(state: Merging, stream: int) -> int:
+def _replay(state: Merging, number: int) -> Rank:
     """Let the last winner meet those that it beat, with its next key."""
-    _read_key(stream)
-    node = _leaf(state, stream) >> 1
+    rank, node = _rank(state, number), (state.stream_count + number) >> 1
     while node:
-        stream = _meet(state.losers + 8 * node, stream)
+        rank = _meet(state, state.losers + NODE_SIZE * node, rank)
         node >>= 1
-    store64(state.losers, stream)
-    return stream
+    store64(state.losers + 16, rank[2])
+    return rank
 
 
-def _meet(place: int, stream: int) -> int:
-    other = load64(place)
-    swap = (stream ^ other) & choose(_precedes(other, stream), -1, 0)
-    store64(place, other ^ swap)
-    return stream ^ swap
+def _meet(state: Merging, place: int, rank: Rank) -> Rank:
+    other = each(lambda word: load64(place + 8 * word), range(3))
+    loses = choose(_precedes(state, other, rank), -1, 0)
+    swaps = each(lambda word: (rank[word] ^ other[word]) & loses, range(3))
+    _put(place, each(lambda word: other[word] ^ swaps[word], range(3)))
+    return each(lambda word: rank[word] ^ swaps[word], range(3))
+
+
+def _put(place: int, rank: Rank) -> None:
+    for word in range(3):
+        store64(place + 8 * word, rank[word])
 
 
 @routine
 def _start(state: Merging) -> None:
     """Each stream climbs until it finds a place empty, where it waits for the winner of the other side."""
-    state.is_started, following = 1, state.streams
-    while following < state.streams + state.stream_count * STREAM_SIZE:
-        _read_key(following)
-        stream, node = following, _leaf(state, following) >> 1
-        while node and load64(state.losers + 8 * node):
-            stream = _meet(state.losers + 8 * node, stream)
+    state.is_started, number = 1, 0
+    while number < state.stream_count:
+        rank, node = _rank(state, number), (state.stream_count + number) >> 1
+        while node and load64(state.losers + NODE_SIZE * node):
+            rank = _meet(state, state.losers + NODE_SIZE * node, rank)
             node >>= 1
-        store64(state.losers + 8 * node, stream)
-        following += STREAM_SIZE
+        _put(state.losers + NODE_SIZE * node, rank)
+        number += 1

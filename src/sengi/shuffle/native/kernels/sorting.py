@@ -23,12 +23,13 @@ from sengi.compiler.words import (
     swap_bytes,
 )
 from sengi.shuffle.native.kernels.encoding import hadoop_hash
-from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, UNKNOWN_PARTITION, Spilling
+from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION, Spilling
 
 IS_NATIVE = True
 
 _BY_INSERTION = 20 * ITEM_SIZE
 _MOST_BITS = 12
+_ENDS = 8 << _MOST_BITS  # from where each part of a stretch has got to, to where it ends
 _STRETCH = 24  # its start, its end, and how far into the keys its words are
 
 
@@ -44,7 +45,7 @@ def fetch_ahead(item: int, end: int) -> None:
 
 
 def sort(state: Spilling) -> int:
-    end, counts = state.items + state.item_count * ITEM_SIZE, stack_space(8 << _MOST_BITS)
+    end, counts = state.items + state.item_count * ITEM_SIZE, stack_space(16 << _MOST_BITS)
     _read_words(state.items, end, 0)
     top = _push(state.pending, state.items, end, 0)
     while top > state.pending:
@@ -94,18 +95,44 @@ def _deal(start: int, end: int, depth: int, top: int, bits_left: int, counts: in
         count = counts + 8 * (load64(item) >> shift & mask)
         store64(count, load64(count) + ITEM_SIZE)
         item += ITEM_SIZE
-    count, place = counts, 0
+    fits = end - start <= SPARE_ITEMS * ITEM_SIZE
+    count, place = counts, start
     while count < counts + (8 << bits):
         size = load64(count)
-        store64(count, spare + place)
-        top = _push(top, start + place, start + place + size, depth)
+        store64(count, place + choose(fits, spare - start, 0))
+        store64(count + _ENDS, place + size)
+        top = _push(top, place, place + size, depth)
         count, place = count + 8, place + size
+    if not fits:
+        _deal_in_place(counts, shift, mask)
+        return top
     item = start
     while item < end:
         _put_item(counts + 8 * (load64(item) >> shift & mask), item)
         item += ITEM_SIZE
     move(start, spare, end - start)
     return top
+
+
+def _deal_in_place(cursors: int, shift: int, mask: int) -> None:
+    """Each swap brings one item home. What it displaces is left for the next round, so that swaps overlap."""
+    is_done = False
+    while not is_done:
+        is_done, cursor = True, cursors
+        while cursor <= cursors + 8 * mask:
+            item, end = load64(cursor), load64(cursor + _ENDS)
+            is_done &= item == end
+            while item < end:
+                word, entry = load64(item), load64(item + 8)
+                home = cursors + 8 * (word >> shift & mask)
+                place = load64(home)
+                store64(home, place + ITEM_SIZE)
+                prefetch(place + 4 * ITEM_SIZE)
+                copy_vector(item, place, ITEM_SIZE)
+                store64(place, word)
+                store64(place + 8, entry)
+                item += ITEM_SIZE
+            cursor += 8
 
 
 def _put_item(cursor: int, item: int) -> None:

@@ -1,10 +1,11 @@
 """From the table to the blocks of a run. The roots are those of `grouping`."""
 
-from sengi.compiler.primitives import each, root, stack_space
+from sengi.compiler.primitives import root, stack_space
 from sengi.compiler.runtime.memory import copy, copy_exactly
-from sengi.compiler.runtime.serial import put_value, skip_value
+from sengi.compiler.runtime.serial import skip_value
 from sengi.compiler.words import choose, load32, load64, prefetch, store32, store64
-from sengi.shuffle.native.kernels.grouping import entry_size
+from sengi.shuffle.native.kernels.grouping import entry_size, filled_entries
+from sengi.shuffle.native.kernels.partials import put_partials
 from sengi.shuffle.native.kernels.sorting import fetch_ahead, key_of
 from sengi.shuffle.native.states import (
     EVERY_KEY,
@@ -38,6 +39,13 @@ def gather(state: Spilling) -> int:
         _place_values(state, item)
         _scatter(state)
     return (item - state.items) // ITEM_SIZE
+
+
+def gather_in_order(state: Spilling) -> int:
+    """Make an item for each key of a table that folds, in the order in which they first came."""
+    for entry in filled_entries(state.entries, state.capacity):
+        store64(state.items + ITEM_SIZE * load32(entry + LABEL) + 8, entry)
+    return state.count
 
 
 def _place_values(state: Spilling, end: int) -> None:
@@ -82,7 +90,7 @@ def fill_block(state: Spilling) -> int:
         copy(at + FRAGMENT_HEADER, key_of(entry), key_size)
         values = at + FRAGMENT_HEADER + key_size
         if root("terms"):
-            size, count = _put_partials(values, entry) - values, 1
+            size, count = put_partials(values, entry) - values, 1
         else:
             if item + 8 * ITEM_SIZE < state.items_end:
                 prefetch(state.values + load32(load64(item + 8 * ITEM_SIZE + 8) + LABEL))
@@ -94,11 +102,6 @@ def fill_block(state: Spilling) -> int:
             item += ITEM_SIZE
     state.item = item
     return at - state.block
-
-
-def _put_partials(at: int, entry: int) -> int:
-    partials = each(lambda number: load64(entry + WORDS + 8 * number), range(len(root("terms"))))
-    return put_value(at, partials if len(partials) > 1 else partials[0], None)
 
 
 def _take_values(target: int, entry: int, source: int) -> tuple[int, int]:

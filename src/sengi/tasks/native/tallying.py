@@ -1,0 +1,81 @@
+"""Running a mapper as the two halves that `compiler.tallying` makes of it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from types import FunctionType, MethodType
+
+from sengi.compiler.folds import SUM, Fold
+from sengi.compiler.tallying import UNWRITTEN, Halves, halves_of
+from sengi.context import Context
+from sengi.counters import TaskCounters
+from sengi.errors import NotFoldable, SengiError
+from sengi.shuffle.base import Collector
+from sengi.shuffle.native.collector import Tally
+from sengi.shuffle.runs import Segment, removed_after
+from sengi.tasks.mapping import Mapping
+from sengi.tasks.reducing import Reducing
+from sengi.tasks.steps import RunningStep
+
+_MEMORY_SHARE = 4  # the tally gets this part of the collector's memory, on top
+_LEAST_REPEATS = 4  # of each item on average, for the tally to repay itself
+
+
+class Tallier:
+    """For one mapper function and one collector, over their tasks."""
+
+    def __init__(self, halves: Halves, sink: Collector) -> None:
+        self.pays = True
+        self._halves = halves
+        self._sink = sink
+        self._tally = Tally(sink.workspace._replace(memory=sink.workspace.memory // _MEMORY_SHARE))
+
+    @staticmethod
+    def of(step: RunningStep, fold: Fold, sink: Collector) -> Tallier | None:
+        is_summed = fold[:2] == SUM[:2] and sink.folding
+        function = getattr(step.call, "__func__", step.call)
+        if not isinstance(function, FunctionType) or not (is_summed or fold.drops_repeats):
+            return None
+        halves = halves_of(function, function is not step.call, is_summed)
+        return Tallier(halves, sink) if halves else None
+
+    def map(
+        self,
+        step: RunningStep,
+        count: Callable[[RunningStep, Collector], Mapping],
+        apply: Callable[[Reducing, Sequence[Segment]], None],
+    ) -> Mapping | None:
+        """`count` maps the split, and `apply` reduces. After `None`, nothing is done, and the whole mapper must run."""
+        tally, sink, counters = self._tally, self._sink, TaskCounters()
+        before, was_folding, self.pays = tally.records, sink.folding, False
+        try:
+            mapping = count(_half(step, self._halves.counting, tally, counters), tally)
+            runs = tally.take_runs()
+        except (SengiError, NotFoldable):
+            return None
+        if not tally.folding:  # an item is no plain key
+            return None
+        applying = Reducing(_half(step, self._halves.applying, sink, counters))
+        try:
+            for run in runs:
+                with removed_after(run.values()) as segments:
+                    apply(applying, segments)
+            sink.flush()
+        except SengiError:
+            count(step, sink)  # raises the mapper's own exception, with its record
+            raise NotFoldable from None
+        if sink.folding != was_folding:
+            raise NotFoldable
+        sink.records += counters.pop(UNWRITTEN).value if UNWRITTEN in counters else 0
+        for (group, name), counter in counters.items():
+            step.context.counter(group, name).increment(counter.value)  # type: ignore[arg-type]
+        self.pays = tally.records - before >= _LEAST_REPEATS * (applying.compiled + applying.interpreted)
+        return mapping
+
+
+def _half(step: RunningStep, function: FunctionType, sink: Collector, counters: TaskCounters) -> RunningStep:
+    half, context = copy.copy(step), step.context
+    half.call = MethodType(function, step.call.__self__) if isinstance(step.call, MethodType) else function
+    half.context = Context(context.conf, sink.write, counters, lambda *_: sink.write, context.input_file)
+    return half
