@@ -26,7 +26,7 @@ from sengi.tasks.scratch import scratch_folder
 T = TypeVar("T")
 
 _MEMORY_OF_ALL_TASKS = 600  # MiB
-_SMALLEST_SECTION, _LARGEST_SECTION = 1 << 20, 1 << 27
+_SMALLEST_SECTION, _LARGEST_SECTION = 1 << 20, 1 << 26
 
 
 class LocalEngine(Engine):
@@ -54,6 +54,7 @@ class LocalEngine(Engine):
                 runs += result.runs
             if plan.reducers:
                 self._reduce(plan, runs, scratch, totals)
+                self._remove(runs)
         return totals
 
     def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
@@ -80,6 +81,15 @@ class LocalEngine(Engine):
             rounds = -(-size_of(segments) // (cores * _LARGEST_SECTION))
             for section, keys in enumerate(key_ranges(segments, cores * rounds)):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
+
+    def _remove(self, runs: Sequence[Run]) -> None:
+        """Side by side, since freeing a large file's pages takes a tenth as long as the job."""
+        segments = [segment for run in runs for segment in run.values()]
+        if size_of(segments) > _LARGEST_SECTION:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(self._workers) as pool:
+                pool.map(os.remove, {segment.path for segment in segments})
 
     def _call_all(
         self,

@@ -42,3 +42,11 @@ def _copy_in_kernel(source: int, sink: int, offset: int) -> int:
             while count := os.sendfile(sink, source, offset, _KERNEL_STEP):
                 offset += count
     return offset
+
+
+def start_flush(stream: BinaryIO, start: int) -> None:
+    """Have the system begin to write a local file from `start` on to disk, so that a later flush is quick."""
+    stream.flush()
+    if sys.platform == "linux":
+        with suppress(OSError):  # this advice drops only pages that are on disk already
+            os.posix_fadvise(stream.fileno(), start, 0, os.POSIX_FADV_DONTNEED)

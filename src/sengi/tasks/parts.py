@@ -14,11 +14,12 @@ from sengi.context import Write
 from sengi.errors import FirstFault, SengiError
 from sengi.formats import registry
 from sengi.formats.base import OutputFormat
-from sengi.storage import filesystem
-from sengi.storage.streams import transfer
+from sengi.storage import filesystem, scheme_of
+from sengi.storage.streams import start_flush, transfer
 from sengi.tasks.plan import Plan
 
 _TO_EXTEND = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_FLUSH_STEP = 8 << 20
 
 
 class Part:
@@ -76,7 +77,7 @@ class TaskOutputs(ExitStack):
             if lazy and part and not part.records:
                 filesystem(path).remove(path)
 
-        stream = self.enter_context(_checked_stream(path))
+        stream = self.enter_context(_checked_stream(path, not self._section))
         if format.codec:
             stream = self.enter_context(format.codec.writer(stream))
         part = Part(format, stream, self.enter_context(format.writer(stream)))
@@ -102,9 +103,10 @@ def append_section(plan: Plan, partition: int, section: int) -> None:
     system, path = filesystem(plan.staging), part_path(plan, "r", partition, section)
     if system.status(path):  # a lazy output has no empty files
         with open(os.open(part_path(plan, "r", partition), _TO_EXTEND, 0o666), "wb") as whole:
-            whole.seek(0, os.SEEK_END)  # the kernel will not copy to a file that is opened for appending
+            end = whole.seek(0, os.SEEK_END)  # the kernel will not copy to a file that is opened for appending
             with system.open(path) as source:
                 transfer(source, whole)
+            start_flush(whole, end)
         system.remove(path)
 
 
@@ -128,8 +130,8 @@ def _path(plan: Plan, name: str, kind: str, number: int, format: OutputFormat) -
 
 
 @contextmanager
-def _checked_stream(path: str) -> Iterator[BinaryIO]:
-    raw = _CheckedFile(path)
+def _checked_stream(path: str, is_final: bool) -> Iterator[BinaryIO]:
+    raw = _CheckedFile(path, is_final and not scheme_of(path))
     with io.BufferedWriter(raw, 1 << 16) as stream:
         yield cast(BinaryIO, stream)
     raw.fault.check()
@@ -138,10 +140,11 @@ def _checked_stream(path: str) -> Iterator[BinaryIO]:
 class _CheckedFile(io.RawIOBase):
     """A new file whose errors name it, and cannot be lost in user code."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, flushes_early: bool) -> None:
         self.fault = FirstFault()
         self._path = path
-        self._size = 0
+        self._flushes_early = flushes_early
+        self._size = self._flushed = 0
         self._stream: BinaryIO = io.BytesIO()
         with self._errors():
             self._stream = filesystem(path).create(path)
@@ -155,7 +158,10 @@ class _CheckedFile(io.RawIOBase):
     def write(self, data: Any) -> int:
         with self.fault, self._errors():
             self._stream.write(data)
-        self._size += len(data)
+            self._size += len(data)
+            if self._flushes_early and self._size >= self._flushed + _FLUSH_STEP:
+                start_flush(self._stream, self._flushed)
+                self._flushed = self._size
         return len(data)
 
     def close(self) -> None:

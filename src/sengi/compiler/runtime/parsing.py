@@ -53,6 +53,12 @@ def _value_of(digits: int) -> int:
     return digits * (10_000 << 32 | 1) >> 32
 
 
+def _short_digits(at: int, size: int) -> tuple[int, int]:
+    """From 1 to 8 bytes as digits at the top of a word, and 0x80 for each that is no digit."""
+    digits = (load64(at) ^ _ZERO * _EACH_BYTE) << (64 - 8 * size)
+    return digits, (digits + 0x76 * _EACH_BYTE | digits) & _TOP_BITS
+
+
 def _digits(at: int, count: int) -> int:
     """The value of up to 16 digits."""
     if count <= 8:
@@ -75,6 +81,16 @@ def _plain_int(text: Text) -> tuple[bool, int]:
 
 
 def parse_int(text: Text) -> int:
+    at, size, is_negative = _unsigned(text)
+    if below(size - 1, 8):
+        digits, others = _short_digits(at, size)
+        if not others:
+            return choose(is_negative, -_value_of(digits), _value_of(digits))
+    return _parse_long_int(text)
+
+
+@routine
+def _parse_long_int(text: Text) -> int:
     is_plain, number = _plain_int(text)
     return number if is_plain else _parse_other_int(text)
 
@@ -99,8 +115,7 @@ def parse_float(text: Text) -> float:
     """With 15 digits or fewer, one division rounds correctly."""
     at, size, is_negative = _unsigned(text)
     if below(size - 1, 8):
-        digits = (load64(at) ^ _ZERO * _EACH_BYTE) << (64 - 8 * size)
-        others = (digits + 0x76 * _EACH_BYTE | digits) & _TOP_BITS  # of the bytes that are no digit
+        digits, others = _short_digits(at, size)
         point = others >> 7
         digits ^= point * (_POINT ^ _ZERO)
         if not others & (others - 1) | digits & point * 0xFF and size > choose(others != 0, 1, 0):

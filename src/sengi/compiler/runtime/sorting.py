@@ -2,18 +2,31 @@
 
 from typing import Any
 
-from sengi.compiler.primitives import Bail, ItemShape, item_size, load_item, method, replaces, routine, store_item
+from sengi.compiler.primitives import (
+    Bail,
+    ItemShape,
+    item_kind,
+    item_size,
+    load_item,
+    method,
+    replaces,
+    routine,
+    store_item,
+)
+from sengi.compiler.runtime.arithmetic import INFINITY, is_finite, real
 from sengi.compiler.runtime.collections import in_any_order
 from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
 from sengi.compiler.runtime.text import Text, is_str
 from sengi.compiler.vectors import sort_bytes
-from sengi.compiler.words import choose, move, smaller
+from sengi.compiler.words import choose, clear, load64, move, smaller, store64, to_float, truncate
 
 IS_NATIVE = True
 
 _BY_INSERTION = 4
+_NUMBERS = (("int",), ("float",))
+_FEWEST_SPREAD, _MOST_CROWDING = 16, 4
 
 
 @replaces("builtins.sorted")
@@ -75,6 +88,9 @@ def _merge_sort(items: List, by_key: bool) -> None:
     size = item_size(items.items)
     total = len(items) * size
     source = home = items.address_of(0)
+    if not by_key and item_kind(items.items) in _NUMBERS and len(items) >= _FEWEST_SPREAD and _is_spread(items):
+        _insertion_sort(home, home + total, items.items, by_key)
+        return
     done, width = 0, _BY_INSERTION * size
     while done < total:
         _insertion_sort(home + done, home + smaller(done + width, total), items.items, by_key)
@@ -89,6 +105,34 @@ def _merge_sort(items: List, by_key: bool) -> None:
         source, target, width = target, source, 2 * width
     if source != home:
         move(home, source, total)
+
+
+def _is_spread(items: List) -> bool:
+    """Put numbers nearly in order by dealing them into as many buckets as there are items, unless they would crowd."""
+    low, high = INFINITY, -INFINITY
+    for item in items:
+        low, high = real(item) if real(item) < low else low, real(item) if real(item) > high else high
+    scale, size = to_float(len(items)) / (high - low), item_size(items.items)
+    if not is_finite(high - low) or not is_finite(scale):
+        return False
+    starts, crowding = allocate(8 * len(items) + 16), 0
+    clear(starts, 8 * len(items) + 16)
+    for item in items:
+        bucket = starts + 8 + 8 * truncate((real(item) - low) * scale)
+        crowding += load64(bucket)
+        store64(bucket, load64(bucket) + 1)
+    if crowding > _MOST_CROWDING * len(items):
+        return False
+    spread = place = allocate(len(items) * size)
+    for bucket in range(starts, starts + 8 * len(items) + 8, 8):
+        place += load64(bucket) * size
+        store64(bucket, place)
+    for item in items:
+        bucket = starts + 8 * truncate((real(item) - low) * scale)
+        store_item(load64(bucket), items.items, item)
+        store64(bucket, load64(bucket) + size)
+    move(items.address_of(0), spread, len(items) * size)
+    return True
 
 
 def _insertion_sort(start: int, end: int, shape: ItemShape, by_key: bool) -> None:
