@@ -37,7 +37,8 @@ log = logging.getLogger("sengi.job")
 
 Path = str | os.PathLike[str]
 
-_SMALLEST_COMPILED_INPUT = 1 << 19  # CPython is through less than this before LLVM has loaded
+_SMALLEST_COMPILED_INPUT = 1 << 19  # CPython is through less than this before native code has loaded
+_SMALLEST_SHUFFLED_NATIVELY = 1 << 24  # with the compiler off
 _TYPICAL_COMPRESSION = 4
 
 
@@ -143,7 +144,7 @@ class Job:
             conf[properties.WORKERS] = 1  # no task can then run again, on what is left of the pipe
         mode = conf.get_choice(properties.COMPILE, ("auto", "off", "always"))
         size = sum(split.length * (_TYPICAL_COMPRESSION if codec_of_file(split.path) else 1) for *_, split in tasks)
-        native = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
+        compiles = mode == "always" or (mode == "auto" and size >= _SMALLEST_COMPILED_INPUT)
         output = storage.resolve(self.output, conf)
         plan = Plan(
             conf=conf,
@@ -156,12 +157,13 @@ class Job:
             output_format=registry.output_format(self.output_format, conf),
             staging=storage.filesystem(output).absolute(output),
             memory=memory << 20,
-            native=native,
+            shuffles_natively=compiles or size >= _SMALLEST_SHUFFLED_NATIVELY,
+            compiles=compiles,
             compiles_all=mode == "always",
             skip_limit=_skip_limit(conf, sources),
         )
-        if native and reducers and not has_pipe:
-            from sengi.tasks.native.proofs import fold_of
+        if compiles and reducers and not has_pipe:
+            from sengi.tasks.proofs import fold_of
 
             plan = plan._replace(fold=fold_of(plan))
         return plan, tasks

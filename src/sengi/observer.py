@@ -38,7 +38,7 @@ class Observer:
             from sengi.tasks.skew import note_sample
 
             note_sample(plan, self._tasks, totals)
-            if plan.native:
+            if plan.compiles:
                 from sengi.tasks.native.explaining import explain
 
                 with span(totals, "report", "asking the compiler"):
@@ -58,7 +58,7 @@ def _log_plan(plan: Plan, tasks: Sequence[MapTask]) -> None:
 
     for name, value in masked_settings(plan.conf).items():
         log.debug("Setting %s=%s", name, value)
-    log.debug("A task may hold %d MiB, and the compiler is %s", plan.memory >> 20, "on" if plan.native else "off")
+    log.debug("A task may hold %d MiB, and the compiler is %s", plan.memory >> 20, "on" if plan.compiles else "off")
     for number, _, split in tasks:
         log.debug("Split %d: %s:%d+%d", number, masked_text(split.path), split.start, split.length)
 

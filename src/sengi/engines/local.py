@@ -142,8 +142,6 @@ def _run_reduces(plan: Plan, tasks: Sequence[ReduceTask], scratch: str) -> Count
 
 
 def _reduces_in_sections(plan: Plan) -> bool:
-    if not plan.native:
-        return False
-    from sengi.tasks.native.proofs import reduces_in_sections
+    from sengi.tasks.proofs import reduces_in_sections
 
     return reduces_in_sections(plan)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sengi.context import Write
 from sengi.errors import FirstFault
-from sengi.shuffle import keys, values
+from sengi.shuffle import values
 from sengi.shuffle.runs import BLOCK_SIZE, KeyRange, Run, Segment, new_run
 from sengi.shuffle.values import Piece
 
@@ -103,10 +103,10 @@ class Collector(ABC):
         batch, scalars, plain_keys = self._batch, values.SCALARS, _PLAIN_KEYS
 
         def write(key: Any, value: Any) -> None:
-            if type(key) is not str and not (type(key) is tuple and plain_keys.issuperset(map(type, key))):
-                written, key = key, keys.canonical(key)
-                value = values.capture(value) if key is written else values.capture_with_key(value, written)
-            elif type(value) not in scalars:
+            kind = type(key)
+            if kind is not str and kind is not int and not (kind is tuple and plain_keys.issuperset(map(type, key))):
+                key, value = values.capture_pair(key, value)
+            elif type(value) is not int and type(value) not in scalars:
                 value = values.capture(value)
             batch.append(key)
             batch.append(value)

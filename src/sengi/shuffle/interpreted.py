@@ -1,4 +1,4 @@
-"""The shuffle in CPython, for `sengi.compile=off` and for input too small to repay loading LLVM."""
+"""The shuffle in CPython, for input too small to repay native code."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import heapq
 import marshal
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
@@ -37,7 +37,8 @@ class InterpretedCollector(Collector):
         if self._runs:
             return None
         groups, has_envelopes = self._take_groups()
-        pieces = ((key, groups.pop(label)) for _, key, label in _in_key_order(groups))
+        ordered, labels = _in_key_order(groups)
+        pieces: Iterator[Piece] = zip(ordered, map(groups.pop, labels), strict=True)
         return values.open_envelopes(pieces) if has_envelopes else pieces
 
     def _absorb(self, batch: list[Any]) -> int:
@@ -61,14 +62,11 @@ class InterpretedCollector(Collector):
         groups, _ = self._take_groups()
         if not groups:
             return
-        by_key = _in_key_order(groups)
-        ordered = sorted(
-            ((self._partition(key, encoded), encoded, label) for encoded, key, label in by_key), key=itemgetter(0)
-        )
+        ordered, labels = _in_key_order(groups)
+        entries = zip(map(self._partition, ordered), map(keys.encode, ordered), labels, strict=True)
         with new_run(self.workspace.scratch) as writer:
-            for partition, entries in groupby(ordered, itemgetter(0)):
-                parts = (part for _, encoded, label in entries for part in _cut(encoded, groups.pop(label)))
-                for block in _blocks(parts):
+            for partition, share in groupby(sorted(entries, key=itemgetter(0)), itemgetter(0)):
+                for block in _blocks(_cut((encoded, groups.pop(label)) for _, encoded, label in share)):
                     writer.add(partition, block)
         self._runs.append(writer.run)
 
@@ -77,13 +75,13 @@ class InterpretedCollector(Collector):
         self._groups, self._memory, self._has_envelopes = defaultdict(list), 0, False
         return taken
 
-    def _partition(self, key: Any, encoded: bytes) -> int:
+    def _partition(self, key: Any) -> int:
         count, function, bounds = self._partitioning
         if count == 1:
             return 0
         if function:
             return function(key)
-        return keys.default_partition(key, count) if bounds is None else bisect_right(bounds, encoded)
+        return keys.default_partition(key, count) if bounds is None else bisect_right(bounds, keys.encode(key))
 
 
 class InterpretedMerge(Merge):
@@ -114,9 +112,12 @@ def pieces_of(parts: Iterable[Fragment]) -> Iterator[Piece]:
             yield piece
 
 
-def _in_key_order(labels: Iterable[Any]) -> list[tuple[bytes, Any, Any]]:
-    """Each key encoded, as itself, and as its label."""
-    return sorted((keys.encode(key := _key_of(label)), key, label) for label in labels)
+def _in_key_order(groups: Collection[Any]) -> tuple[list[Any], list[Any]]:
+    """The keys, and their labels."""
+    if {str}.issuperset(map(type, groups)):
+        return (words := sorted(groups)), words
+    ordered = sorted(zip(map(_key_of, groups), groups, strict=True), key=lambda pair: keys.encode(pair[0]))
+    return [key for key, _ in ordered], [label for _, label in ordered]
 
 
 def _labels(batch: list[Any]) -> list[Any]:
@@ -148,15 +149,17 @@ def _all_small_ints(items: list[Any]) -> bool:
     return type(items[0]) is int and values.SCALARS.issuperset(map(type, items)) and _SMALL_INTS.issuperset(items)
 
 
-def _cut(key: bytes, group: list[Any]) -> Iterator[Fragment]:
-    """One key's values as fragments of about a block at most."""
-    start, step = 0, 16
-    while start < len(group):
-        part = group[start : start + step]
-        data = values.dump(part)
-        yield key, len(part), data
-        start += step
-        step = max(1, min(step * 16, step * BLOCK_SIZE // len(data)))
+def _cut(groups: Iterable[tuple[bytes, list[Any]]]) -> Iterator[Fragment]:
+    """Each key's values as fragments of about a block at most."""
+    for key, group in groups:
+        start, step = 0, 16
+        while start < len(group):
+            part = group[start : start + step]
+            data = values.dump(part)
+            yield key, len(part), data
+            start += step
+            if start < len(group):
+                step = max(1, min(step * 16, step * BLOCK_SIZE // len(data)))
 
 
 def _blocks(parts: Iterable[Fragment]) -> Iterator[bytes]:

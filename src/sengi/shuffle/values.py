@@ -12,6 +12,8 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
+from sengi.shuffle import keys
+
 LIST = ord("[")
 HEADER_SIZE = 5  # a tag and a 32-bit little-endian length
 
@@ -32,8 +34,10 @@ def capture(value: Any) -> Any:
     return (..., pickled(value), None)
 
 
-def capture_with_key(value: Any, key: Any) -> Any:
-    return (..., pickled(value), pickled(key))
+def capture_pair(key: Any, value: Any) -> tuple[Any, Any]:
+    """The canonical key, and the captured value, which carries the key's own spelling if that differs."""
+    canonical = keys.canonical(key)
+    return canonical, capture(value) if canonical is key else (..., pickled(value), pickled(key))
 
 
 def dump(values: list[Any]) -> bytes:

@@ -44,7 +44,7 @@ class Backend:
 
 
 def backend_for(plan: Plan) -> Backend:
-    if not plan.native:
+    if not plan.shuffles_natively:
         return Backend(plan)
     from sengi.tasks.native.backend import NativeBackend
 

@@ -37,8 +37,9 @@ class Plan(NamedTuple):
     """The folder that tasks write their parts in."""
     memory: int
     """What one task may hold, in bytes."""
-    native: bool
-    """Whether to load LLVM, compile what can be compiled, and shuffle in native code."""
+    shuffles_natively: bool
+    compiles: bool
+    """Whether to compile what can be compiled of the user's code. It implies the native shuffle."""
     compiles_all: bool
     """Whether to compile even where there is too little work to repay it."""
     fold: Fold = NO_FOLD

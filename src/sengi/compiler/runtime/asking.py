@@ -21,9 +21,9 @@ _PROBES = 4
 
 _new_bytes = function("PyBytes_FromStringAndSize", [int, int], int)
 _call = function("PyObject_CallOneArg", [int, int], int)
-_release = function("Py_DecRef", [int], None)
-_size_of = function("PyBytes_Size", [int], int)
-_data_of = function("PyBytes_AsString", [int], int)
+release = function("Py_DecRef", [int], None)
+size_of = function("PyBytes_Size", [int], int)
+data_of = function("PyBytes_AsString", [int], int)
 
 
 def ask(kind: Kind, name: str, *args: Any) -> Any:
@@ -62,14 +62,14 @@ def _ask_python(question: int, size: int, entry: int) -> None:
     put(ASKED, get(ASKED) + 1)
     argument = _new_bytes(question, size)
     result = _call(get(ANSWERER), argument) if argument else 0
-    _release(argument)
+    release(argument)
     if not result:  # Ctrl-C, which is raised when native code returns
         raise Bail
-    answer_size = _size_of(result)
+    answer_size = size_of(result)
     fits = answer_size <= get(LIMIT) - get(TOP)
     if fits:
-        move(get(TOP), _data_of(result), answer_size)
-    _release(result)
+        move(get(TOP), data_of(result), answer_size)
+    release(result)
     allocate(answer_size)
     if 2 + size + answer_size <= MEMO_ENTRY_SIZE:
         store8(entry, size)

@@ -38,7 +38,7 @@ _NOT_DECIMAL = of_characters("0123456789+-.eE").others
 _NEVER_IN_INT = of_characters("".join(chr(code) for code in range(33, 127) if chr(code) not in "0123456789+-_"))
 
 read_double = function("PyOS_string_to_double", [int, int, int], float)
-_clear_error = function("PyErr_Clear", [], None)
+clear_error = function("PyErr_Clear", [], None)
 
 
 def _eight_digits(at: int, count: int) -> int:
@@ -154,7 +154,7 @@ def _parse_other_float(text: Text) -> float:
         if load64(stopped) == start + bare.size:
             return number
         if load64(stopped) == start:
-            _clear_error()
+            clear_error()
         raise ValueError
     asked: float = ask(("float",), "builtins.float", text)
     return asked

@@ -6,7 +6,7 @@ import ctypes
 import marshal
 import struct
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from sengi import memory
@@ -18,11 +18,13 @@ from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.native.spill import Spiller, bytes_to_spill
-from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Transcoding
+from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging
 from sengi.shuffle.native.table import Filing, Table
 from sengi.shuffle.runs import KeyRange, Run
 
 _SIZES = struct.Struct("<II")
+_STAGING_SIZE = 1 << 18
+_STAGED_TYPES = (None, str, bytes, int, float, tuple)  # in the order of `Staging`
 _USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average would soon have sums that are rounded
 
 
@@ -31,7 +33,7 @@ class NativeCollector(Collector):
         super().__init__(partitioning, workspace, feeds_combiner)
         self._fold = fold
         self._use(Filing(*fold[:3]))
-        self._staging = memory.allocate(0)
+        self._reserve(_STAGING_SIZE)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
         self._keys_before_task = self._stored_before_task = 0
 
@@ -74,25 +76,18 @@ class NativeCollector(Collector):
         self._spiller = Spiller(self._table, self.workspace.scratch)
 
     def _absorb(self, batch: list[Any]) -> int:
-        pairs, size = len(batch) // 2, 0
-        with suppress(ValueError):  # marshal does not know a Descending
-            size = self._transcode(marshal.dumps(batch, 2), pairs)
-        if not size:
+        start, room = address_of(self._staging), len(self._staging) - memory.PADDING
+        state = Staging(id(batch), len(batch), start, start + room, address_of(self._spare), *map(id, _STAGED_TYPES))
+        if (size := kernel("sengi.shuffle.native.kernels.staging:stage")(state) - start) < 0:
             data = staged(batch)
-            self._reserve(size := len(data))
+            if (size := len(data)) > room:
+                self._reserve(size + size // 2)
             self._staging[:size] = data
-        self._store(address_of(self._staging), size, pairs)
+        self._store(address_of(self._staging), size, len(batch) // 2)
         return size
 
-    def _transcode(self, data: bytes, pairs: int) -> int:
-        source, room = bytearray(data) + bytes(memory.PADDING), len(data) + PAIR_HEADER * pairs
-        self._reserve(room)
-        state = Transcoding(address_of(source), start := address_of(self._staging), start + room)
-        return max(0, kernel("sengi.shuffle.native.kernels.encoding:transcode")(state) - start)
-
     def _reserve(self, size: int) -> None:
-        if len(self._staging) < size + memory.PADDING:
-            self._staging = memory.allocate(size + size // 2)
+        self._staging, self._spare = memory.allocate(size), memory.allocate(size)
 
     def _store(self, address: int, size: int, pairs: int) -> None:
         if self._table.state.count and not self._table.has_room(pairs, size):

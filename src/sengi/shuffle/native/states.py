@@ -29,11 +29,20 @@ def entry_size(terms: int) -> int:
     return WORDS + 8 * (terms or 1)
 
 
-class Transcoding(Layout):
-    source: int
-    """A marshalled list of keys and values."""
+class Staging(Layout):
+    batch: int
+    """A list of `count` keys and values in turn."""
+    count: int
     target: int
     limit: int
+    spare: int
+    """As much room again as at the target."""
+    none: int
+    str_type: int
+    bytes_type: int
+    int_type: int
+    float_type: int
+    tuple_type: int
 
 
 class Table(Layout):

@@ -4,7 +4,6 @@ backend            what a task calls
 mapping, reducing  the loops that feed compiled code
 session, ledger    what those two share: the code's output, its counters, and when to give up on it
 tallying           a mapper's loop over words, run once for each distinct word
-proofs             which of a job's values may be folded, and whether its reducer may run in sections
 explaining         what `sengi explain` says
 kernels/           the entry points into which users' functions are compiled
 """

@@ -1,4 +1,4 @@
-"""The backend that compiles."""
+"""The backend that shuffles in native code, and compiles unless told not to."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from sengi.shuffle.runs import KeyRange, Segment, are_folded, size_of
 from sengi.tasks.backend import Backend, Sink
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.native.mapping import MapSession, line_roots
-from sengi.tasks.native.proofs import take_partials
 from sengi.tasks.native.reducing import ReduceSession
 from sengi.tasks.native.session import output_roots
 from sengi.tasks.native.tallying import Tallier
 from sengi.tasks.plan import Plan
+from sengi.tasks.proofs import take_partials
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
 
@@ -53,6 +53,8 @@ class NativeBackend(Backend):
         return NativeCollector(partitioning, workspace, fold, feeds_combiner)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
+        if not self._plan.compiles:
+            return super().map(step, format, split, sink)
         source, target, self.notes = line_roots(format), output_roots(sink), []
         if not source or not target or step.context.write is not sink.write:
             self.notes = [Note(_OTHER_INPUT if not source else _OTHER_OUTPUT if not target else _OWN_WRITE)]
@@ -95,7 +97,7 @@ class NativeBackend(Backend):
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
         with closing(NativeMerge(segments, keys, workspace)) as merge:
             target = output_roots(sink)
-            if is_small or not target or not reducing.writes_by_key_to(sink.write):
+            if is_small or not self._plan.compiles or not target or not reducing.writes_by_key_to(sink.write):
                 self.notes = [Note(_OTHER_OUTPUT if not target else _GROUPED if self._plan.group_by else _OWN_WRITE)]
                 reducing.interpret(merge.pieces())
                 return

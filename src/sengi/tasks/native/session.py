@@ -10,7 +10,7 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.runner import Runner
 from sengi.formats.base import OutputFormat
 from sengi.formats.text import TextOutput
-from sengi.shuffle import keys, values
+from sengi.shuffle import values
 from sengi.shuffle.native.collector import NativeCollector, staged
 from sengi.tasks.backend import Sink
 from sengi.tasks.native.ledger import Ledger
@@ -57,7 +57,7 @@ class Session(Generic[S]):
         self._output, self._journal = memory.allocate(room), memory.allocate(room)
         state.output, state.journal = address_of(self._output), address_of(self._journal)
         callouts: dict[str, Any] = {
-            "staged": _staged,
+            "staged": lambda key, value: staged(values.capture_pair(key, value)),
             "counter": lambda _, group, name: self._ledger.number(group, name),
         }
         self.runner = Runner(entry, state, room, callouts)
@@ -120,8 +120,3 @@ class Session(Generic[S]):
 
     def _earn(self, credit: float) -> None:
         self._credit = min(_MOST_CREDIT + self.runner.table_bytes, self._credit + credit)
-
-
-def _staged(key: Any, value: Any) -> bytes:
-    canonical = keys.canonical(key)
-    return staged([canonical, values.capture(value) if canonical is key else values.capture_with_key(value, key)])

@@ -8,7 +8,7 @@ from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import copy
-from sengi.compiler.runtime.serial import need, skip_value
+from sengi.compiler.runtime.serial import need
 from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
 from sengi.compiler.words import (
     below,
@@ -17,7 +17,6 @@ from sengi.compiler.words import (
     leading_zeros,
     load8,
     load16,
-    load32,
     load64,
     load_signed8,
     store8,
@@ -25,7 +24,7 @@ from sengi.compiler.words import (
     swap_bytes,
 )
 from sengi.shuffle.keys import BYTES, DESCENDING, END, ESCAPED, FRACTION, NONE, STR, TUPLE, ZERO, Descending
-from sengi.shuffle.native.states import PAIR_HEADER, SMALL, SMALL_INT, Transcoding
+from sengi.shuffle.native.states import PAIR_HEADER, SMALL, SMALL_INT
 
 IS_NATIVE = True
 
@@ -220,37 +219,6 @@ def _hash_text(at: int, end: int) -> int:
     return total
 
 
-def transcode(state: Transcoding) -> int:
-    """Stage what a mapper in CPython wrote. Returns the address after it, or 0 if a key is beyond this."""
-    left, at, target = load32(state.source + 1), state.source + serial.HEADER, state.target
-    try:
-        while left:
-            value_at, value = _transcode_key(target + PAIR_HEADER, at, state.limit)
-            at = skip_value(value)
-            copy(value_at, value, at - value)
-            target = finish_pair(target, value_at, value_at + at - value)
-            left -= 2
-    except (Bail, NotImplementedError):
-        return 0
-    return target
-
-
 def finish_pair(start: int, value: int, end: int) -> int:
     store64(start, (end - value) << 32 | (value - start - PAIR_HEADER))
     return end
-
-
-def _transcode_key(target: int, at: int, limit: int) -> tuple[int, int]:
-    if load8(at) != serial.TUPLE:
-        return _transcode_item(target, at, limit, False)
-    store8(target, TUPLE)
-    left, target, at = load32(at + 1), target + 1, at + serial.HEADER
-    while left:
-        target, at = _transcode_item(target, at, limit, True)
-        left -= 1
-    return target, at
-
-
-def _transcode_item(target: int, at: int, limit: int, is_inner: bool) -> tuple[int, int]:
-    item, at = serial.read_value(at, ("str", "int", "bytes", "NoneType"))
-    return put_key(target, item, limit, is_inner), at
