@@ -14,7 +14,7 @@ from sengi.compiler.program import Program
 
 _MOST_VERSIONS = 6  # of one function, for different settings
 _MOST_FILES = 400
-_SOURCES = ("compiler", "shuffle", "tasks/native")
+_SOURCES = ("compiler", "shuffle", "tasks/native", "scripts")
 
 
 def read(key: str) -> list[Program]:

@@ -6,8 +6,8 @@ The proof is by what the code mentions, so it is quick, and errs towards "no".
 from __future__ import annotations
 
 import ast
-import builtins
 from collections import defaultdict
+from collections.abc import Collection
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -15,21 +15,7 @@ from sengi.compiler.guards import MISSING, global_of, is_constant, static_attrib
 from sengi.compiler.purity import is_plain, is_pure, qualified_name
 from sengi.compiler.source import nested_code, tree_of
 
-_HARMLESS_BUILTINS = [
-    "bytes",
-    "dict",
-    "enumerate",
-    "filter",
-    "isinstance",
-    "iter",
-    "list",
-    "map",
-    "next",
-    "pow",
-    "reversed",
-    "set",
-    "zip",
-]
+_HARMLESS_BUILTINS = (bytes, dict, enumerate, filter, isinstance, iter, list, map, next, pow, reversed, set, zip)
 _HARMLESS_MODULES = {
     *("_csv", "_hashlib", "_operator", "base64", "collections", "datetime", "decimal", "fractions", "hashlib"),
     *("html", "itertools", "re", "statistics", "unicodedata", "urllib.parse"),
@@ -43,9 +29,9 @@ _CHANGING_METHODS = {
 _UNFOLLOWED = (ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom, ast.With, ast.ClassDef, ast.AsyncFunctionDef)
 
 
-def is_harmless(function: Any, owner: Any = None) -> bool:
-    """`owner` is the instance, or its class, for a method."""
-    proof = _Proof(owner)
+def is_harmless(function: Any, owner: Any = None, allowed: Collection[Any] = ()) -> bool:
+    """`owner` is the instance, or its class, for a method. The function may do what it likes with the `allowed`."""
+    proof = _Proof(owner, allowed)
     return proof.follows(function, owner is not None) and not (proof.sees_mutable and proof.changes_something)
 
 
@@ -55,7 +41,8 @@ def is_harmless_call(call: Any) -> bool:
 
 
 class _Proof:
-    def __init__(self, owner: Any) -> None:
+    def __init__(self, owner: Any, allowed: Collection[Any]) -> None:
+        self._allowed = [*allowed, *_HARMLESS_BUILTINS]
         self.sees_mutable = self.changes_something = False
         self._owner = owner
         self._followed: set[FunctionType] = set()
@@ -113,7 +100,7 @@ class _Proof:
             return True
         if isinstance(value, type) and issubclass(value, BaseException):
             return value.__module__ == "builtins"
-        if any(value is getattr(builtins, one) for one in _HARMLESS_BUILTINS):
+        if any(value is one for one in self._allowed):
             return True
         return name == "sengi.shuffle.keys.Descending" or self.follows(value)
 

@@ -47,6 +47,11 @@ def is_readable(kind: Kind) -> bool:
     )
 
 
+def is_immutable(kind: Kind) -> bool:
+    containers = [option for option in kind if type(option) is tuple]
+    return OTHER not in kind and all(name == "tuple" and all(map(is_immutable, parts)) for name, *parts in containers)
+
+
 def kind_of_items(items: Collection[Any], depth: int = 0) -> Kind:
     """Like `kind_of`, for the items of a table from outside, which may be tables in turn."""
     if depth == _DEEPEST or {dict, set}.isdisjoint(map(type, items)):

@@ -10,11 +10,13 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+from sengi import counters
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
 from sengi.formats.base import InputFormat, OutputFormat, Split
 from sengi.formats.text import TextInput
-from sengi.shuffle.runs import KeyRange, Segment
+from sengi.scripts import launching
+from sengi.shuffle.runs import KeyRange, Segment, size_of
 from sengi.streaming import inputs, programs
 from sengi.streaming.environment import task_environment
 from sengi.streaming.keyfields import KeyOrder, ReadsOrdered, WritesOrdered
@@ -26,6 +28,9 @@ from sengi.tasks.parts import Part
 from sengi.tasks.plan import StepLike
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
+
+_SMALLEST_COMPILED = 1 << 22  # bytes for one task; CPython is through less before the compiled loop has loaded
+_FEWEST_WORTH_COMPILING = 1000  # lines
 
 
 class Command(ExternalStep):
@@ -43,6 +48,7 @@ class Command(ExternalStep):
         if not self.words:
             raise ConfigurationError("the command is empty; name a program, such as cat")
         self.env = dict(env or {})
+        self._may_compile = True
         self.__name__ = f"`{command if isinstance(command, str) else shlex.join(self.words)}`"
 
     def check(self, conf: Configuration, role: str) -> None:
@@ -64,7 +70,7 @@ class Command(ExternalStep):
                 mapping = task.backend.map(step, source, split, part)
             return mapping.compiled + mapping.interpreted
 
-        return self._run(task, split, write_records)
+        return self._run(task, split, write_records, split.length)
 
     def reduce_segments(self, task: Task, segments: Sequence[Segment]) -> Tally:
         if not any(segment.blocks for segment in segments):
@@ -77,17 +83,17 @@ class Command(ExternalStep):
                 task.backend.reduce(reducing := Reducing(step), segments, KeyRange(), task.workspace, part)
             return reducing.compiled + reducing.interpreted
 
-        return self._run(task, None, write_groups)
+        return self._run(task, None, write_groups, size_of(segments))
 
-    def _run(self, task: Task, split: Split | None, feed: Callable[[BinaryIO], int]) -> Tally:
+    def _run(self, task: Task, split: Split | None, feed: Callable[[BinaryIO], int], size: int) -> Tally:
         conf, title = task.context.conf, f"{task.role} {self.__name__} {task.place}"
         harvest = Harvest(conf, task.role)
         cut = WritesOrdered(harvest.step, self.order) if self.order and task.role != "reducer" else harvest.step
         step = RunningStep(cut, "mapper", task.context, task.place)
         step.title = f"{task.role} {self.__name__}"
-        argv = programs.resolve(self.words, self.env.get("PATH"))
         with (
             TemporaryDirectory(prefix="tmp", dir=task.workspace.scratch, ignore_cleanup_errors=True) as temporary,
+            self._argv(task, size, f"{temporary}.lines") as argv,
             Process(title, Limits.of(conf), Reporter(task.context)) as process,
         ):
             process.start(argv, task_environment(task, split, temporary) | self.env, feed)
@@ -96,6 +102,17 @@ class Command(ExternalStep):
                 step, output, split or Split(task.place.removeprefix("for "), 0, 0, 0), task.sink
             )
             return Tally(process.fed, mapping.compiled, mapping.interpreted)
+
+    @contextmanager
+    def _argv(self, task: Task, size: int, tally_path: str) -> Iterator[Sequence[str]]:
+        """What to execute. A Python script's loop is compiled, unless that came to nothing in an earlier task."""
+        argv, plan = programs.resolve(self.words, self.env.get("PATH")), task.plan
+        is_worthwhile = plan.compiles_all or (plan.compiles and size >= _SMALLEST_COMPILED and self._may_compile)
+        compiling = is_worthwhile and launching.compiling_command(argv, os.environ | self.env, tally_path)
+        yield compiling or argv
+        if compiling:
+            task.context.counter(*counters.SCRIPT_COMPILED).increment(lines := launching.lines_compiled(tally_path))
+            self._may_compile = lines >= _FEWEST_WORTH_COMPILING
 
 
 def _copy_lines(format: TextInput, split: Split, stdin: BinaryIO) -> int:

@@ -2,7 +2,7 @@
 
 backend            what a task calls
 mapping, reducing  the loops that feed compiled code
-session, ledger    what those two share: the code's output, its counters, and when to give up on it
+session, ledger    what those two share: the code's output and its counters
 tallying           a mapper's loop over words, run once for each distinct word
 explaining         what `sengi explain` says
 kernels/           the entry points into which users' functions are compiled

@@ -1,4 +1,4 @@
-"""One step's compiled code over its tasks: its output, its counters, and whether it still pays."""
+"""One step's compiled code over its tasks: its output and its counters."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from sengi import memory
 from sengi.compiler.effects import is_harmless_call
 from sengi.compiler.layouts import address_of
+from sengi.compiler.pacing import Paced
 from sengi.compiler.runner import Runner
 from sengi.formats.base import OutputFormat
 from sengi.formats.text import TextOutput
@@ -22,11 +23,6 @@ S = TypeVar("S", bound=Step)
 
 _SHUFFLE_BATCH, _TEXT_BATCH = 1 << 13, 1 << 18  # bytes; the first stays in the fastest cache
 _LEAST_ROOM = 1 << 20
-
-# Credit is counted in records that CPython would have run. Native code earns it, and each return to CPython costs.
-_FIRST_CREDIT, _MOST_CREDIT = 5_000, 50_000
-_BAIL_COST, _CALLOUT_COST, _CHECK_COST, _TABLE_BYTES_PER_CREDIT = 15, 3, 150, 10
-_RETRY_SHARE = 0.01  # of the work that CPython does, which may be spent on trying native code again
 
 
 def output_roots(sink: Sink) -> dict[str, Any] | None:
@@ -48,10 +44,9 @@ def room_for(task_memory: int) -> int:
     return max(_LEAST_ROOM, task_memory // 4)
 
 
-class Session(Generic[S]):
+class Session(Paced, Generic[S]):
     def __init__(self, entry: str, state: S, task_memory: int) -> None:
         self.state = state
-        self.roots: dict[str, Any] = {}
         self._ledger = Ledger(state)
         state.capacity = room = room_for(task_memory)
         self._output, self._journal = memory.allocate(room), memory.allocate(room)
@@ -60,39 +55,19 @@ class Session(Generic[S]):
             "staged": lambda key, value: staged(values.capture_pair(key, value)),
             "counter": lambda _, group, name: self._ledger.number(group, name),
         }
-        self.runner = Runner(entry, state, room, callouts)
-        self._credit: float = _FIRST_CREDIT
-        self._is_ready = self._is_stale = False
+        super().__init__(Runner(entry, state, room, callouts))
 
     def begin(self, step: RunningStep, sink: Sink, roots: dict[str, Any]) -> None:
         self._step, self._sink, self._write = step, sink, step.context.write
         self.state.enough = _SHUFFLE_BATCH if isinstance(sink, NativeCollector) else _TEXT_BATCH
         self._ledger.begin_task()
-        self._is_harmless: bool | None = None
-        self.roots = {"call": step.call, "context": step.context, "ledger": self._ledger, **roots}
-        self.invalidate()
-
-    def invalidate(self) -> None:
-        self._is_stale = True
-
-    def is_ready(self) -> bool:
-        """Whether `run` may be called, and is worth it."""
-        if self._credit < 0:
-            return False
-        if self._is_stale:
-            self._is_stale = False
-            self._credit -= _CHECK_COST + self.runner.table_bytes / _TABLE_BYTES_PER_CREDIT
-            context = self._step.context
-            is_intact = context.write is self._write and "counter" not in vars(context)
-            self._is_ready = is_intact and self.runner.prepare(self.roots)
-        if self._is_ready and isinstance(self._sink, NativeCollector):
-            self._sink.flush()  # what CPython wrote comes first
-        return self._is_ready
+        self.start_with({"call": step.call, "context": step.context, "ledger": self._ledger, **roots})
 
     def run(self) -> int:
         """Call the entry point, and pass on what its whole records wrote and counted."""
         state, sink = self.state, self._sink
         if isinstance(sink, NativeCollector):
+            sink.flush()  # what CPython wrote comes first
             state.table, state.wants_small_pairs = sink.table_address, sink.wants_small_pairs
         status = self.runner.run()
         sink.records += state.passed_on
@@ -103,20 +78,12 @@ class Session(Generic[S]):
             sink.records += state.pairs
         if state.touched_count:
             self._ledger.settle(self._step.context)
-        self._earn(state.records + state.passed_on + state.pairs - _CALLOUT_COST * state.asked)
+        self.note_compiled(state.records + state.passed_on + state.pairs, state.asked)
         return status
 
-    def note_bail(self, work: int = 1) -> None:
-        """CPython has run one record, or a group of `work` values."""
-        self._credit -= _BAIL_COST
-        self.note_interpreted(work)
+    def _prepare(self) -> bool:
+        context = self._step.context
+        return context.write is self._write and "counter" not in vars(context) and super()._prepare()
 
-    def note_interpreted(self, work: int) -> None:
-        self._earn(work * _RETRY_SHARE)
-        if self._is_harmless is None and self._is_ready:
-            self._is_harmless = all(map(is_harmless_call, (self.roots["call"], self.roots.get("parse"))))
-        if not self._is_harmless:
-            self.invalidate()
-
-    def _earn(self, credit: float) -> None:
-        self._credit = min(_MOST_CREDIT + self.runner.table_bytes, self._credit + credit)
+    def _is_harmless(self) -> bool:
+        return all(map(is_harmless_call, (self.roots["call"], self.roots.get("parse"))))
