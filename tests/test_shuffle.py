@@ -7,6 +7,7 @@ import random
 import resource
 import struct
 import sys
+from collections import Counter
 from functools import cmp_to_key, reduce
 
 import pytest
@@ -213,3 +214,32 @@ def test_thousands_of_tasks_need_few_open_files(reducers, conf, sengi):
     assert len(parts()) == (reducers or 2000)
     alls = ["all\t2000"] if reducers else ["all\t1"] * 2000
     assert sorted("".join(parts()).splitlines()) == alls + [f"w{number:04}\t1" for number in range(2000)]
+
+
+def test_more_keys_than_the_sort_has_spare_room_for_and_long_common_starts():
+    def mapper(offset, line, context):
+        for step in range(1000):
+            number = (int(line) * 1000 + step) * 7919 % 300_007
+            context.write("k" * (number % 3 * 9) + str(number), 1)
+
+    result = run({"sengi.compile": "always", SPLIT_SIZE: 1400, WORKERS: 2}, range(700), mapper=mapper, reducer=total)
+    numbers = Counter(number * 7919 % 300_007 for number in range(700_000))
+    assert list(result) == sorted(
+        ("k" * (number % 3 * 9) + str(number), str(count)) for number, count in numbers.items()
+    )
+
+
+def test_a_large_input_is_shuffled_natively_but_not_compiled_when_the_compiler_is_off(monkeypatch):
+    monkeypatch.setattr("sengi.job._SMALLEST_SHUFFLED_NATIVELY", 0)
+    written = [("a", 1), ("é", (1.5, None, b"x")), (("a", 2), [2**70]), ("\ud800", True), (None, "v" * 400_000)]
+    seen = []
+
+    def mapper(offset, line, context):
+        yield from written
+
+    def reducer(key, values, context):
+        seen.extend((key, value) for value in values)
+
+    counters = run({"sengi.compile": "off", WORKERS: 1}, ["x"], mapper=mapper, reducer=reducer).counters["Sengi"]
+    assert seen == [written[at] for at in (4, 0, 1, 3, 2)]
+    assert (counters["Map records compiled"], counters["Reduce groups compiled"]) == (0, 0)

@@ -256,7 +256,7 @@ rehearsal: ContextVar[Callable[[Job], JobResult] | None] = ContextVar("rehearsal
 def _run_tasks(engine: Engine, plan: Plan, tasks: Sequence[MapTask]) -> Counters:
     with suppress(NotFoldable):
         return engine.run(plan, tasks)
-    log.info("Some values are not small integers, so the job starts again without folding them")
+    log.info("Some values cannot be folded exactly, so the job starts again without folding")
     return engine.run(plan._replace(fold=NO_FOLD), tasks)
 
 

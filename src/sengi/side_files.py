@@ -80,6 +80,11 @@ def _find(item: str, is_archive: bool, conf: Configuration) -> tuple[str, SideFi
 
 
 def _place(file: SideFile, target: str, conf: Configuration) -> None:
+    if file.is_folder and storage.scheme_of(file.path):
+        os.mkdir(target)
+        for child in storage.filesystem(file.path).children(file.path):
+            _place(SideFile(child.path, False, child.is_folder), os.path.join(target, child.name), conf)
+        return
     if file.is_folder:
         os.symlink(file.path, target)
         return

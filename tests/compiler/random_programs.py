@@ -228,6 +228,25 @@ class Generator:
             REDUCE
             """).replace("REDUCE", _indent(reducing, 2)).replace("MAP", _indent("\n".join(statements), 2))
 
+    def word_loop(self):
+        """The source of a module with a function `mapper`, whose loop's body sees only the word."""
+        value = self.random.choice(["1", "1", "-3", "{s}", "{a}"])
+        statements = [self._guarded(self._statement(f"if {{b}}:;    context.write({{y}}, {value})")) for _ in "12"]
+        body = "\n".join(["text, number, words = word, len(word) - 2, [word, 'a']", *statements])
+        body = re.sub(r"\bline\b", "word", _without_mapper(body))
+        items = self.random.choice(["line.split()", "line.split(',')", "line.lower()", "re.findall(r'\\w+', line)"])
+        return f"{PRELUDE}\ndef mapper(offset, line, context):\n    for word in {items}:\n{_indent(body, 2)}\n"
+
+    def script(self):
+        """The source of a Streaming script that carries `number` and `text` from line to line."""
+        statements = [self._guarded(self._statement(STATEMENTS)) for _ in range(self.random.randint(1, 3))]
+        body = "\n".join(["words = line.split()", "word = words[0] if words else ''", *statements])
+        body = re.sub(r"context\.counter(.*)\.increment(.*)", r"print(\1, \2, file=sys.stderr)", _without_mapper(body))
+        body = body.replace("context.write", "print").replace("return", "continue").replace("Descending", "")
+        body += "\nnumber, text = number % 1000, text[:70]"
+        start = PRELUDE.replace("from sengi import Descending, Mapper, Reducer", "import sys")
+        return f"{start}\nnumber, text = 0, ''\nfor line in sys.stdin:\n{_indent(body)}\nprint(number, text)\n"
+
     def records(self, count):
         return [self._record() for _ in range(count)]
 
@@ -290,6 +309,13 @@ class Generator:
             else:
                 parts.append(pick(_ATOMS) + pick(_REPEATS))
         return "".join(parts)
+
+
+def _without_mapper(text):
+    plain = {"self.flag": "True", "self.lengths": "PRICES", "self.tag": "str", "self.label": "'läbel'"}
+    for own, other in (plain | {"offset": "number", "context.input_file": "'/a/b'"}).items():
+        text = text.replace(own, other)
+    return text
 
 
 def _indent(text, levels=1):

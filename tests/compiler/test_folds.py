@@ -9,6 +9,8 @@ from compiler_helpers import both_ways, text_of
 from job_helpers import REDUCES, SPLIT_SIZE, WORKERS, save_lines, total, words
 
 from sengi import Job
+from sengi.engines import local
+from sengi.shuffle import runs
 
 LINES = [f"{'ab'[number % 2] * (1 + number % 5)} {number * 37 % 101 - 50}" for number in range(200)]
 
@@ -114,6 +116,57 @@ def test_a_value_that_cannot_be_folded(odd, place):
     lines = ["'a', 1", "1, 2"] * 50
     lines.insert(place, odd)
     both_ways(lines, {SPLIT_SIZE: 300, WORKERS: 2}, mapper=evaluated, reducer=total)
+
+
+def floats(offset, line, context):
+    name, number = line.split()
+    context.write(name, float(number))
+
+
+@pytest.fixture
+def kinds_folded(monkeypatch):
+    """The float fields of each run that reducers in this process are given, or `None` for one that is not folded."""
+    seen, check = [], local.are_folded
+
+    def noting(segments):
+        check(segments)
+        seen[:] = {segment.folded and segment.folded.floats for segment in segments}
+
+    monkeypatch.setattr(local, "are_folded", noting)
+    return seen
+
+
+@pytest.mark.parametrize("body", FOLDED)
+def test_floats_whose_sums_are_exact_are_folded(body, kinds_folded):
+    lines = [f"{line}.{number % 4 * 25}" for number, line in enumerate(LINES)] + ["z -0.0", "z 0.0", "y 0", "y -0"]
+    both_ways(lines, {SPLIT_SIZE: 300}, mapper=floats, reducer=function(body))
+    assert None not in kinds_folded
+
+
+@pytest.mark.parametrize(
+    "reducer", [*FOLDED[:2], FOLDED[6], "top = -9\nfor v in values:\n  top = max(v, top)\nyield 1, top"]
+)
+@pytest.mark.parametrize("odd", ["0.1", "nan", "inf", "1e300", "-1e16", "-0.0"])
+@pytest.mark.parametrize("place", [0, 1500])
+def test_floats_that_would_be_rounded(reducer, odd, place):
+    lines = ["a -0.5", "a 0", "a -3"] * 1000
+    lines.insert(place, f"a {odd}")
+    both_ways(lines, {SPLIT_SIZE: 7000}, mapper=floats, reducer=function(reducer))
+
+
+def test_floats_that_are_exact_in_each_run_but_not_together(monkeypatch, kinds_folded):
+    monkeypatch.setattr(runs, "EXACT_MAGNITUDE", 1000)
+    both_ways(["a 1.5"] * 100, mapper=floats, reducer=total)
+    assert kinds_folded == [None]
+
+
+def test_a_float_and_a_count_in_one_value(kinds_folded):
+    def pairs(offset, line, context):
+        name, number = line.split()
+        context.write(name, (int(number) / 2, 1))
+
+    both_ways(LINES, mapper=pairs, reducer=function(f"{PAIR_TOTALS}yield key, (total, count)"))
+    assert kinds_folded == [(0,)]
 
 
 def test_a_sum_that_overflows_late():

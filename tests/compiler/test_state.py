@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import platform
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from compiler_helpers import both_ways, text_of
 from job_helpers import SPLIT_SIZE, WORKERS, parts, python, run, save, save_lines, succeeded, total, words
 
 from sengi import Mapper, Reducer
-from sengi.compiler import loader
+from sengi.compiler import elf, loader
 
 COMPILED, INTERPRETED = "Map records compiled", "Map records interpreted"
 LINES = [f"{'abc'[number % 3]} {number}" for number in range(30)]
@@ -331,3 +332,31 @@ def test_two_threads_that_load_a_kernel_share_it(monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         loaded = list(pool.map(loader.kernel, ["sengi.tasks.native.kernels.lines:index_lines"] * 4))
     assert len(set(loaded)) == 1
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="elsewhere LLVM loads all code")
+def test_a_second_run_does_not_import_llvm():
+    save_lines("in", ["a b a"])
+    command = [
+        "-X",
+        "importtime",
+        "-m",
+        "sengi",
+        "run",
+        "wordcount",
+        "-Dsengi.compile=always",
+        "-Dsengi.output.overwrite=true",
+        "in",
+        "out",
+    ]
+    environment = os.environ | {"XDG_CACHE_HOME": os.path.abspath("cache")}
+    imports = ["llvmlite" in succeeded(python(*command, env=environment)).stderr for _ in "12"]
+    assert (imports, parts()) == ([True, False], ["a\t2\nb\t1\n"])
+
+
+def test_llvm_loads_what_sengi_cannot(monkeypatch):
+    def mapper(offset, line, context):
+        context.write(line.title(), f"{len(line) / 3:.2f} loaded by LLVM")
+
+    monkeypatch.setattr(elf, "_RELATIVE", ())
+    assert both_ways(["ab", "é"], mapper=mapper, reducers=0)[1]["Map records compiled"] == 2

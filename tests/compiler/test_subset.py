@@ -1,6 +1,8 @@
 """What the docs say is compiled, is; and `sengi explain` says why the rest is not."""
 
+import itertools
 import json
+import random
 import runpy
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -157,3 +159,28 @@ def test_explain_takes_a_plain_script(sengi):
     save("job.py", "import sys, sengi\nsengi.Job(input=sys.argv[1], output='out', reducers=0).run()\n")
     save_lines("in", ["a"])
     assert succeeded(sengi("explain", "job.py", "in")).stdout.startswith("mapper Mapper: compiled (1 of 1 records")
+
+
+def test_sorting_numbers_however_they_are_spread():
+    def mapper(offset, line, context):
+        context.write(sorted([int(word) for word in line.split()]), sorted([float(word) for word in line.split()]))
+
+    draws = random.Random(1)
+    spreads = [range(10**6), range(5), [7], [0, 1, 2**62, -(2**62)], range(2**60, 2**60 + 999), ["0", "-0", "1"]]
+    lines = [" ".join(map(str, draws.choices(spread, k=count))) for spread in spreads for count in (15, 16, 17, 400)]
+    assert not both_ways(lines, mapper=mapper, reducers=0)[1]["Map records interpreted"]
+
+
+def test_every_short_spelling_of_a_number():
+    def mapper(offset, line, context):
+        for kind in (int, float):
+            try:
+                context.write(line, kind(line))
+            except ValueError:
+                context.write(line, "no")
+
+    lines = ["".join(chars) for size in range(5) for chars in itertools.product("09.-+/:é", repeat=size)]
+    lines += [f"{'987654321'[:size][:at]}.{'987654321'[at:size]}" for size in range(6, 10) for at in range(size + 1)]
+    assert not both_ways([*lines, "99999999", "-99999999", "999999999"], mapper=mapper, reducers=0)[1][
+        "Map records interpreted"
+    ]

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.errors import ConfigurationError
+from sengi.storage.streams import PieceReader
 
 _READ_SIZE = 1 << 18
 _XZ_MEMORY = 1 << 28  # `xz -9` needs a quarter of this, and a damaged header may ask for gigabytes
@@ -179,20 +180,10 @@ def output_codec(conf: Configuration, default: str = "") -> Codec | None:
     raise ConfigurationError(f"{properties.OUTPUT_CODEC} is {name!r}; use one of {known}, or its Hadoop class name")
 
 
-class _Decompressing(io.RawIOBase):
+class _Decompressing(PieceReader):
     def __init__(self, stream: BinaryIO, pieces: Iterator[bytes]) -> None:
+        super().__init__(pieces)
         self._stream = stream
-        self._pieces = filter(None, pieces)
-        self._ready = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if size := self._ready.readinto(buffer):
-            return size
-        self._ready = io.BytesIO(next(self._pieces, b""))
-        return self._ready.readinto(buffer)
 
     def close(self) -> None:
         self._stream.close()

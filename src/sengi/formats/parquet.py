@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.context import Write
-from sengi.errors import ConfigurationError, InputError, SengiError
+from sengi.errors import ConfigurationError, InputError, SengiError, missing_extra
 from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.codecs import output_codec
 from sengi.formats.containers import ContainerInput, check_signature
@@ -184,4 +184,4 @@ def _unfit(name: object, problem: object) -> SengiError:
 
 def _require_pyarrow() -> None:
     if not find_spec("pyarrow"):
-        raise ConfigurationError("Parquet needs pyarrow; install it with: pip install 'sengi[parquet]'")
+        raise missing_extra("Parquet", "pyarrow", "parquet")

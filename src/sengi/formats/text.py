@@ -15,6 +15,7 @@ from sengi.formats import signatures
 from sengi.formats.base import InputFormat, OutputFormat, Pair, Split
 from sengi.formats.lines import CHUNK_SIZE, Chunk, LineCutter
 from sengi.progress import meter
+from sengi.storage.streams import PieceReader
 
 _DEFAULT_MAX_LINE = 128 << 20
 _HEAD_SIZE = 1024
@@ -90,7 +91,7 @@ class TextInput(InputFormat):
         mark = self._byte_order_mark
         if self._recoded_from:
             text = io.TextIOWrapper(stream, self._recoded_from, self.errors, newline="")
-            stream = cast(BinaryIO, _Recoded(text, split.path))
+            stream = cast(BinaryIO, PieceReader(_as_utf8(text, split.path)))
         if split.length == split.file_size:
             return self.cutter.chunks(stream, 0, None, mark)
         start = self.cutter.next_line_start(stream, split.start) if split.start else 0
@@ -222,22 +223,11 @@ def undecodable(error: UnicodeError) -> str:
     )
 
 
-class _Recoded(io.RawIOBase):
-    """A text stream, read as UTF-8."""
-
-    def __init__(self, text: io.TextIOWrapper, path: str) -> None:
-        self._text = text
-        self._path = path
-        self._ready = io.BytesIO()
-        self._lines = 0
-
-    def readinto(self, buffer: Any) -> int:
-        if size := self._ready.readinto(buffer):
-            return size
-        try:
-            text = self._text.read(CHUNK_SIZE)
-        except UnicodeError as error:
-            raise InputError(f"{self._path}, line {self._lines + 1} or soon after: {undecodable(error)}") from None
-        self._lines += text.count("\n")
-        self._ready = io.BytesIO(text.encode("utf-8", "surrogateescape"))
-        return self._ready.readinto(buffer)
+def _as_utf8(text: io.TextIOWrapper, path: str) -> Iterator[bytes]:
+    lines = 0
+    try:
+        while piece := text.read(CHUNK_SIZE):
+            lines += piece.count("\n")
+            yield piece.encode("utf-8", "surrogateescape")
+    except UnicodeError as error:
+        raise InputError(f"{path}, line {lines + 1} or soon after: {undecodable(error)}") from None

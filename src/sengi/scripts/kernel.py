@@ -121,7 +121,7 @@ def _given_or(given: Any, usual: str) -> Any:
     return usual if given is None else given
 
 
-def _put(number: int, text: Text) -> None:
+def _put(number: int, text: Any) -> None:
     at = get(_WRITTEN, number)
     if has_surrogate(text):
         raise Bail

@@ -32,6 +32,9 @@ def _sengi_set(_sengi_values):
 _BOUND_TO_PLACE = (ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal)
 
 
+Scope = ast.Module | ast.FunctionDef
+
+
 class Loop(NamedTuple):
     node: ast.For
     block: list[ast.stmt]
@@ -42,13 +45,13 @@ class Loop(NamedTuple):
 def find_loops(tree: ast.Module) -> list[Loop]:
     if source.notices_edits(tree, "_sengi") or not all(map(_is_blind_to_copies, ast.walk(tree))):
         return []
-    scopes = [tree, *(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))]
-    found = [(loop, block, scope) for scope in scopes for loop, block in _loops(scope.body)]
     if not _reads_whole_lines(tree):
         return []
+    scopes: list[Scope] = [tree, *(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))]
     return [
         Loop(loop, block, scope is tree, carried)
-        for loop, block, scope in found
+        for scope in scopes
+        for loop, block in _loops(scope.body)
         if (carried := _carried(loop, scope)) is not None
     ]
 
@@ -128,7 +131,7 @@ def _is_blind_to_copies(node: ast.AST) -> bool:
     return len(node.ops) == 1 and ast.unparse(node.comparators[0]) in ("None", "True", "False")
 
 
-def _carried(loop: ast.For, scope: ast.Module | ast.FunctionDef) -> list[str] | None:
+def _carried(loop: ast.For, scope: Scope) -> list[str] | None:
     """`None` if some function could look at the loop's variables while it runs."""
     turn = ast.For(loop.target, loop.iter, loop.body, [], lineno=loop.lineno)
     assigned, inside = assigned_names(turn), set(ast.walk(turn))

@@ -43,7 +43,7 @@ class Stdin(io.RawIOBase):
         self.at = self.end = 0
         self.is_shared = True
         """While it is, CPython gets no more than a line at a time, and so never reads ahead."""
-        self.name, self.fileno = original.name, original.fileno
+        self.name = original.name
         self._original = original
         self._chunks = LineCutter(b"\n", _LONGEST_LINE).chunks(original.buffer.raw, 0, None)
         self.text = io.TextIOWrapper(io.BufferedReader(self), original.encoding, original.errors, "\n")
@@ -52,6 +52,9 @@ class Stdin(io.RawIOBase):
         if self.at == self.end:
             self.buffer, self.at, self.end, _ = next(self._chunks, (b"", 0, 0, 0))
         return self.at < self.end
+
+    def fileno(self) -> int:
+        return int(self._original.fileno())
 
     def readable(self) -> bool:
         return True

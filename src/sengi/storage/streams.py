@@ -1,4 +1,4 @@
-"""Moving bytes from one stream to another, inside the kernel where both are local."""
+"""Plumbing for byte streams."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 _KERNEL_STEP = 64 << 20  # small enough that Ctrl-C is heard
 _BUFFER_SIZE = 256 << 10
 
 
 def transfer(source: BinaryIO, sink: BinaryIO) -> None:
-    """Write the rest of `source` to `sink`."""
+    """Write the rest of `source` to `sink`, inside the kernel where both are local."""
     if _is_descriptor(source) and _is_descriptor(sink) and stat.S_ISREG((found := os.fstat(source.fileno())).st_mode):
         if os.path.samestat(found, os.fstat(sink.fileno())):
             raise OSError("Input file is output file")  # appending a file to itself would fill the disk
@@ -50,3 +51,20 @@ def start_flush(stream: BinaryIO, start: int) -> None:
     if sys.platform == "linux":
         with suppress(OSError):  # this advice drops only pages that are on disk already
             os.posix_fadvise(stream.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
+
+
+class PieceReader(io.RawIOBase):
+    """A stream of the bytes that an iterator gives."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces = filter(None, pieces)
+        self._ready = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._ready.readinto(buffer):
+            return size
+        self._ready = io.BytesIO(next(self._pieces, b""))
+        return self._ready.readinto(buffer)

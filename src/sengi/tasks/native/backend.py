@@ -110,7 +110,7 @@ class NativeBackend(Backend):
         """A function keeps its session from task to task. Two threads may each need one."""
         function = getattr(step.call, "__func__", step.call)
         idle = self._idle.setdefault((kind, getattr(function, "__code__", None)), [])
-        session = idle.pop() if idle else kind(self._plan.memory)
+        session: S = idle.pop() if idle else kind(self._plan.memory)
         yield session
         self.notes = list(dict.fromkeys([*self.notes, *session.runner.notes]))
         idle.append(session)

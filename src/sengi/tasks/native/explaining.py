@@ -135,5 +135,5 @@ def _untried(role: str, step: StepLike) -> Verdict:
 
 
 def _failed(role: str, step: StepLike, error: BaseException) -> Verdict:
-    reason = "its values turned out not to be all integers" if isinstance(error, NotFoldable) else str(error)
+    reason = "its values turned out not to fold exactly" if isinstance(error, NotFoldable) else str(error)
     return Verdict(f"{role} {name_of(step)}", False, f"could not be tried: {reason}")

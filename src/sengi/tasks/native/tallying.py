@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Sequence
 from types import FunctionType, MethodType
+from typing import Any
 
 from sengi.compiler.folds import SUM, Fold
 from sengi.compiler.tallying import UNWRITTEN, Halves, halves_of
@@ -13,10 +14,12 @@ from sengi.counters import TaskCounters
 from sengi.errors import NotFoldable, SengiError
 from sengi.shuffle.base import Collector
 from sengi.shuffle.native.collector import Tally
-from sengi.shuffle.runs import Segment, removed_after
+from sengi.shuffle.runs import Run, Segment, removed_after
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
+
+Apply = Callable[[Reducing, Sequence[Segment]], None]
 
 _MEMORY_SHARE = 4  # the tally gets this part of the collector's memory, on top
 _LEAST_REPEATS = 4  # of each item on average, for the tally to repay itself
@@ -41,10 +44,7 @@ class Tallier:
         return Tallier(halves, sink) if halves else None
 
     def map(
-        self,
-        step: RunningStep,
-        count: Callable[[RunningStep, Collector], Mapping],
-        apply: Callable[[Reducing, Sequence[Segment]], None],
+        self, step: RunningStep, count: Callable[[RunningStep, Collector], Mapping], apply: Apply
     ) -> Mapping | None:
         """`count` maps the split, and `apply` reduces. After `None`, nothing is done, and the whole mapper must run."""
         tally, sink, counters = self._tally, self._sink, TaskCounters()
@@ -57,14 +57,9 @@ class Tallier:
         if not tally.folding:  # an item is no plain key
             return None
         applying = Reducing(_half(step, self._halves.applying, sink, counters))
-        try:
-            for run in runs:
-                with removed_after(run.values()) as segments:
-                    apply(applying, segments)
-            sink.flush()
-        except SengiError:
+        if not _succeeds(apply, applying, runs, sink):
             count(step, sink)  # raises the mapper's own exception, with its record
-            raise NotFoldable from None
+            raise NotFoldable
         if sink.folding != was_folding:
             raise NotFoldable
         sink.records += counters.pop(UNWRITTEN).value if UNWRITTEN in counters else 0
@@ -74,7 +69,18 @@ class Tallier:
         return mapping
 
 
-def _half(step: RunningStep, function: FunctionType, sink: Collector, counters: TaskCounters) -> RunningStep:
+def _succeeds(apply: Apply, applying: Reducing, runs: Sequence[Run], sink: Collector) -> bool:
+    try:
+        for run in runs:
+            with removed_after(run.values()) as segments:
+                apply(applying, segments)
+        sink.flush()
+    except SengiError:
+        return False
+    return True
+
+
+def _half(step: RunningStep, function: Callable[..., Any], sink: Collector, counters: TaskCounters) -> RunningStep:
     half, context = copy.copy(step), step.context
     half.call = MethodType(function, step.call.__self__) if isinstance(step.call, MethodType) else function
     half.context = Context(context.conf, sink.write, counters, lambda *_: sink.write, context.input_file)
