@@ -15,7 +15,7 @@ from sengi.errors import ConfigurationError, InputError, SengiError
 from sengi.formats.base import Split
 from sengi.options import parse_generic_options
 from sengi.shuffle import keys
-from sengi.streaming.keyfields import COMPARATOR_OPTIONS, PARTITIONER_OPTIONS, KeyFieldPartitioner, KeyOrder
+from sengi.streaming.keyfields import COMPARATOR_OPTIONS, PARTITIONER_OPTIONS, KeyFields, partitioned_by
 from sengi.streaming.options import job_for, parse
 from sengi.streaming.programs import split_command
 from sengi.streaming.rawbytes import RawBytesOutput, read_pairs
@@ -60,19 +60,21 @@ SPECS = st.from_regex(r"(-k[0-3](\.[0-3])?[nr]?(,[0-3](\.[0-3])?[nr]?)? ){1,2}",
 def test_key_specs_work_on_any_key_or_are_refused(options, key):
     conf = Configuration({COMPARATOR_OPTIONS: options, PARTITIONER_OPTIONS: options})
     try:
-        order, partitioner = KeyOrder(conf), KeyFieldPartitioner(conf)
+        order, partitioner = KeyFields.of(conf, COMPARATOR_OPTIONS).order(), partitioned_by(conf).partitioner(False)
     except ConfigurationError as error:
         assert COMPARATOR_OPTIONS in str(error)
     else:
-        assert keys.decode(keys.encode(order.ordered(key)))[-1] == key
+        assert keys.decode(keys.encode(order(key)))[-1] == key
         assert partitioner(key, 7) in range(7)
 
 
 @many
 @given(st.lists(st.from_regex(r"-?[019]{1,22}(\.[019]{0,3})?", fullmatch=True), max_size=8), st.booleans())
 def test_numeric_keys_sort_by_value(numbers, is_reversed):
-    order = KeyOrder(Configuration({COMPARATOR_OPTIONS: "-nr" if is_reversed else "-n"}))
-    ordered = sorted(numbers, key=lambda number: keys.encode(order.ordered(number.encode())))
+    order = KeyFields.of(
+        Configuration({COMPARATOR_OPTIONS: "-nr" if is_reversed else "-n"}), COMPARATOR_OPTIONS
+    ).order()
+    ordered = sorted(numbers, key=lambda number: keys.encode(order(number.encode())))
     assert list(map(Decimal, ordered)) == sorted(map(Decimal, numbers), reverse=is_reversed)
 
 

@@ -46,6 +46,7 @@ GRAMMAR = {
         PAIRS[{i}][0] | {s}.translate(NO_PUNCTUATION) | max({l}) | min({l}, key=len) | max({s}, {s}, key=str.lower)
         {s}.encode().upper().decode() | os.path.basename(context.input_file) | self.label | self.tag({s})
         datetime.strptime(word, {t}).strftime({t}) | str({l}) | next(iter({l}), "none") | {s}.casefold()
+        json.dumps({a}) | json.dumps(dict(zip({l}, {n})), ensure_ascii=False, separators=(",", ":"))
         """,
     "i": """
         len({s}) | len({l}) | int({s}) | int({l}[{k}]) | int({f}) | ({i} + {i}) | ({i} - {i}) | ({i} * {i})

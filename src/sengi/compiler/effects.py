@@ -20,7 +20,10 @@ _HARMLESS_MODULES = {
     *("_csv", "_hashlib", "_operator", "base64", "collections", "datetime", "decimal", "fractions", "hashlib"),
     *("html", "itertools", "re", "statistics", "unicodedata", "urllib.parse"),
 }
-_HARMLESS_FUNCTIONS = {"heapq.nlargest", "heapq.nsmallest", "json.dumps", "json.loads"}
+_HARMLESS_FUNCTIONS = {
+    *("heapq.nlargest", "heapq.nsmallest", "json.dumps", "json.loads"),
+    *("sengi.shuffle.keys.Descending", "sengi.shuffle.keys.default_partition"),
+}
 _CHANGING_METHODS = {
     *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse", "setdefault"),
     *("sort", "subtract", "update", "move_to_end"),
@@ -102,7 +105,7 @@ class _Proof:
             return value.__module__ == "builtins"
         if any(value is one for one in self._allowed):
             return True
-        return name == "sengi.shuffle.keys.Descending" or self.follows(value)
+        return self.follows(value)
 
 
 def _outside(node: ast.expr, function: FunctionType, outer: set[str]) -> Any:

@@ -92,6 +92,10 @@ class InputFormat:
         with split.open() as stream:
             yield from self.read(stream, split)
 
+    def by_line(self, split: Split) -> InputFormat | None:
+        """The split as a kind of `TextInput`, if it can be seen as one. That is what native code reads."""
+        return None
+
     def locate(self, split: Split, number: int, key: Any) -> str:
         """Say, for an error message, where the record with this key is. It was the split's `number`th, from 1."""
         return f"record {number}" + (f" of the split at byte {split.start}" if split.start else "")

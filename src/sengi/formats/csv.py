@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate, chain, dropwhile, islice, tee
 from operator import itemgetter
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from sengi.context import Write
 from sengi.errors import ConfigurationError, InputError
 from sengi.formats.base import InputFormat, OutputFormat, Pair, Split, read_twice
 from sengi.formats.csv_dialect import Dialect
+from sengi.formats.csv_lines import CsvLines
 from sengi.formats.decoding import Decoder
 from sengi.formats.lines import Chunk
 from sengi.formats.rows import to_pairs, to_row
@@ -76,14 +78,21 @@ class CsvInput(InputFormat):
         return [*splits, last._replace(start=start, length=last.end - start)]
 
     def records(self, split: Split) -> Iterator[Pair]:
-        if not (first := self._first_row(split)):
-            return
-        if split.is_pipe:
-            raise read_twice(split.path, "csv")
+        if first := self._first_row(split):
+            if split.is_pipe:
+                raise read_twice(split.path, "csv")
+            yield from self._records(split, first, self._decoder.chunks(split))
+
+    def by_line(self, split: Split) -> CsvLines | None:
+        is_plain = self.dialect.can_follow_quotes and not self.skips and type(self).records is CsvInput.records
+        first = self._first_row(split) if is_plain and not split.is_pipe else None
+        return CsvLines(self._decoder, self.dialect, first, partial(self._records, split, first)) if first else None
+
+    def _records(self, split: Split, first: _Row, chunks: Iterable[Chunk]) -> Iterator[Pair]:
         start, names = first
         header, width = self.dialect.header, len(names)
         start += header
-        rows: Iterator[_Row] = dropwhile(lambda row: row[0] < start, self._rows(split))
+        rows: Iterator[_Row] = dropwhile(lambda row: row[0] < start, self._rows(split, chunks))
         if self._checks_encoding:
             if header and (problem := self._encoding_problem(names)):
                 raise self._error(split, first[0], problem)
@@ -125,7 +134,8 @@ class CsvInput(InputFormat):
 
     def _first_row(self, split: Split) -> _Row | None:
         """The file's header if it has one, or else the row that sets the number of fields."""
-        for offset, fields in islice(self._rows(split._replace(start=0, length=split.file_size)), self.skip_rows, None):
+        whole = split._replace(start=0, length=split.file_size)
+        for offset, fields in islice(self._rows(whole, self._decoder.chunks(whole)), self.skip_rows, None):
             is_excel_hint = self.dialect.delimiter.join(fields) == "sep=" + self.dialect.delimiter
             if not is_excel_hint and not self._is_blank(fields):
                 self._check_first_row(split, offset, fields)
@@ -143,10 +153,10 @@ class CsvInput(InputFormat):
             )
             raise self._error(split, offset, problem)
 
-    def _rows(self, split: Split) -> Iterator[_Row]:
+    def _rows(self, split: Split, chunks: Iterable[Chunk]) -> Iterator[_Row]:
         """Every row, with the offset of its first line."""
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD))
-        lines, ahead = tee(chain.from_iterable(self._lines(split, chunk) for chunk in self._decoder.chunks(split)))
+        lines, ahead = tee(chain.from_iterable(self._lines(split, chunk) for chunk in chunks))
         reader = csv.reader(map(itemgetter(1), ahead), **self.dialect.options())
         for number, (offset, line) in enumerate(lines):
             if number == reader.line_num:  # otherwise the line was part of the row before

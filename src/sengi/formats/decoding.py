@@ -22,5 +22,5 @@ class Decoder(TextInput):
         try:
             return chunk.buffer[chunk.start : chunk.end].decode(self.encoding, self.errors)
         except UnicodeDecodeError:
-            list(self.records_in(split, chunk))  # fails in turn, and names the line
+            list(super().records_in(split, chunk))  # fails in turn, and names the line
             raise

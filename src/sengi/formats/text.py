@@ -34,6 +34,8 @@ class TextInput(InputFormat):
     splittable = True
     binary = False
     """Whether lines stay `bytes`."""
+    has_read_all = False
+    """Set if `records_in` has gone on to the end of the split."""
     _recoded_from = ""  # an encoding such as UTF-16, in which a byte that looks like LF need not be one
     _is_encoding_named = False
 
@@ -64,6 +66,10 @@ class TextInput(InputFormat):
 
     def records(self, split: Split) -> Iterator[Pair]:
         return chain.from_iterable(self.records_in(split, chunk) for chunk in self.chunks(split))
+
+    def by_line(self, split: Split) -> InputFormat | None:
+        is_own = type(self).records is TextInput.records and type(self).records_in is TextInput.records_in
+        return self if is_own and not self.cutter.delimiter else None
 
     def chunks(self, split: Split) -> Iterator[Chunk]:
         """The lines that start after the split's start and no later than its end, undecoded."""

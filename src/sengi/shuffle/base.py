@@ -25,6 +25,9 @@ class Partitioning(NamedTuple):
     function: Callable[[Any], int] | None = None
     bounds: Sequence[bytes] | None = None
     """The smallest encoded key of each partition after the first."""
+    partitioner: Callable[[Any, int], int] | None = None
+    group_by: Callable[[Any], Any] | None = None
+    """With `partitioner`, the user's own function, if `function` only checks it or hashes what it gives."""
 
 
 class Workspace(NamedTuple):

@@ -76,7 +76,7 @@ class InterpretedCollector(Collector):
         return taken
 
     def _partition(self, key: Any) -> int:
-        count, function, bounds = self._partitioning
+        count, function, bounds, *_ = self._partitioning
         if count == 1:
             return 0
         if function:

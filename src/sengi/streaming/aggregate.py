@@ -23,7 +23,7 @@ _DECIMAL = re.compile(rb"[+-]?(NaN|Infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-
 
 
 def _whole(text: bytes) -> int:
-    if not _WHOLE.fullmatch(text):
+    if not (text.removeprefix(b"-").isdigit() and len(text) < 19) and not _WHOLE.fullmatch(text):
         raise ValueError(f"{brief(text)} is not a whole number")
     return int(text)
 
@@ -60,21 +60,21 @@ _AGGREGATORS: dict[str, Callable[[Iterator[bytes]], object]] = {
     "UniqValueCount": lambda values: len(set(values)),
     "ValueHistogram": _histogram,
 }
-_BY_LOWER_NAME = {name.lower().encode(): aggregator for name, aggregator in _AGGREGATORS.items()}
+_BY_LOWER_NAME = [(name.lower().encode(), aggregator) for name, aggregator in _AGGREGATORS.items()]
 
 
 class Aggregate(Reducer[bytes, bytes, bytes, bytes]):
     def reduce(self, key: bytes, values: Iterator[bytes], context: Context[Any, Any]) -> None:
         kind, colon, name = as_bytes(key).partition(b":")
-        if not colon or kind.lower() not in _BY_LOWER_NAME:
-            raise JobFailed(
-                f"aggregate was given the key {brief(key)}, but needs TYPE:name "
-                f"with TYPE one of {', '.join(_AGGREGATORS)}"
-            )
-        try:
-            result = _BY_LOWER_NAME[kind.lower()](values)
-        except ValueError as error:
-            raise JobFailed(
-                f"aggregate failed on the key {brief(key)}: {error}; the mapper must print TYPE:name<TAB>value"
-            ) from None
-        context.write(name, as_bytes(result))
+        for known, aggregator in _BY_LOWER_NAME:  # a loop, since a look-up of a function would not compile
+            if colon and kind.lower() == known:
+                try:
+                    context.write(name, as_bytes(aggregator(values)))
+                    return
+                except ValueError as error:
+                    raise JobFailed(
+                        f"aggregate failed on the key {brief(key)}: {error}; the mapper must print TYPE:name<TAB>value"
+                    ) from None
+        raise JobFailed(
+            f"aggregate was given the key {brief(key)}, but needs TYPE:name with TYPE one of {', '.join(_AGGREGATORS)}"
+        )

@@ -19,9 +19,9 @@ from sengi.scripts import launching
 from sengi.shuffle.runs import KeyRange, Segment, size_of
 from sengi.streaming import inputs, programs
 from sengi.streaming.environment import task_environment
-from sengi.streaming.keyfields import KeyOrder, ReadsOrdered, WritesOrdered
+from sengi.streaming.keyfields import ReadsOrdered
 from sengi.streaming.process import Limits, Process
-from sengi.streaming.protocols import RAW_BYTES, Feed, Harvest, ValuesOnly, protocol_of
+from sengi.streaming.protocols import RAW_BYTES, Feed, Harvest, Order, ValuesOnly, protocol_of
 from sengi.streaming.reporter import Reporter
 from sengi.tasks.external import ExternalStep, Tally, Task
 from sengi.tasks.parts import Part
@@ -39,7 +39,7 @@ class Command(ExternalStep):
     `command` is a list of words, or a line that is split by POSIX quoting rules. `env` adds environment variables.
     """
 
-    order: KeyOrder | None = None
+    order: Order | None = None
     """The comparator, in a job whose shuffled keys carry their sort order."""
 
     def __init__(self, command: str | Sequence[str | os.PathLike[str]], env: Mapping[str, str] | None = None) -> None:
@@ -87,9 +87,8 @@ class Command(ExternalStep):
 
     def _run(self, task: Task, split: Split | None, feed: Callable[[BinaryIO], int], size: int) -> Tally:
         conf, title = task.context.conf, f"{task.role} {self.__name__} {task.place}"
-        harvest = Harvest(conf, task.role)
-        cut = WritesOrdered(harvest.step, self.order) if self.order and task.role != "reducer" else harvest.step
-        step = RunningStep(cut, "mapper", task.context, task.place)
+        harvest = Harvest(conf, task.role, None if task.role == "reducer" else self.order)
+        step = RunningStep(harvest.step, "mapper", task.context, task.place)
         step.title = f"{task.role} {self.__name__}"
         with (
             TemporaryDirectory(prefix="tmp", dir=task.workspace.scratch, ignore_cleanup_errors=True) as temporary,

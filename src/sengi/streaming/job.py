@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, BinaryIO
 
 from sengi import properties
@@ -21,7 +20,7 @@ from sengi.model import Mapper, Reducer
 from sengi.streaming import keyfields
 from sengi.streaming.command import Command
 from sengi.streaming.inputs import undecoded
-from sengi.streaming.keyfields import KeyFieldPartitioner, KeyOrder, ReadsOrdered, WritesOrdered
+from sengi.streaming.keyfields import KeyFields, ReadsOrdered, WritesOrdered
 from sengi.streaming.protocols import RAW_BYTES, TEXT, protocol_of
 from sengi.tasks.plan import StepLike
 
@@ -53,7 +52,8 @@ def streaming_job(
     elif reducer and _is_aggregate(reducer):
         combiner = None
     source = undecoded(registry.input_format(input_format, conf))
-    order = _order(conf)
+    sorted_by = _sorted_by(conf)
+    order = sorted_by.order() if sorted_by else None
     by_fields = _partitioner(partitioner or conf.get("mapred.partitioner.class"), conf)
 
     def step(role: str, given: str | None) -> StepLike:
@@ -66,7 +66,7 @@ def streaming_job(
         return made
 
     first = step("mapper", mapper)
-    specs = [spec for user in (order, by_fields) if user for spec in user.specs]
+    specs = [spec for user in (sorted_by, by_fields) if user for spec in user.specs]
     if specs and isinstance(first, Command) and protocol_of(conf, "map", "output") == TEXT:
         keyfields.warn_of_unseen_fields(conf, specs)
     last_side = "map" if _java_step(reducer, "reducer", conf, source) else "reduce"
@@ -78,7 +78,7 @@ def streaming_job(
         mapper=first,
         combiner=None if combiner is None else step("combiner", combiner),
         reducer=step("reducer", reducer),
-        partitioner=partial(keyfields.partition_ordered, by_fields) if order else by_fields,
+        partitioner=by_fields.partitioner(bool(order)) if by_fields else keyfields.partition_ordered if order else None,
         input_format=source,
         output_format=_output_format(output_format, conf, protocol_of(conf, last_side, "output") == RAW_BYTES),
     )
@@ -109,7 +109,7 @@ def _java_step(given: str | None, role: str, conf: Configuration, source: InputF
     return None
 
 
-def _order(conf: Configuration) -> KeyOrder | None:
+def _sorted_by(conf: Configuration) -> KeyFields | None:
     given, options = conf.get(_COMPARATOR), conf.get(keyfields.COMPARATOR_OPTIONS)
     if given and not _is_class(given, "KeyFieldBasedComparator"):
         raise ConfigurationError(
@@ -117,12 +117,16 @@ def _order(conf: Configuration) -> KeyOrder | None:
         )
     if options and not given:
         log.warning("%s has no effect without -D %s=KeyFieldBasedComparator", keyfields.COMPARATOR_OPTIONS, _COMPARATOR)
-    return KeyOrder(conf) if given and options and conf.get_int(properties.REDUCES) != 0 else None
+    return (
+        KeyFields.of(conf, keyfields.COMPARATOR_OPTIONS)
+        if given and options and conf.get_int(properties.REDUCES) != 0
+        else None
+    )
 
 
-def _partitioner(given: str | None, conf: Configuration) -> KeyFieldPartitioner | None:
+def _partitioner(given: str | None, conf: Configuration) -> KeyFields | None:
     if given and _is_class(given, "KeyFieldBasedPartitioner"):
-        return KeyFieldPartitioner(conf)
+        return keyfields.partitioned_by(conf)
     if given and not _is_class(given, "HashPartitioner"):
         raise ConfigurationError(f"Sengi has no partitioner {given}; use KeyFieldBasedPartitioner or HashPartitioner")
     if keyfields.PARTITIONER_OPTIONS in conf:

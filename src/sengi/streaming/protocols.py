@@ -5,7 +5,7 @@ Each direction is an ordinary step with a format, so the backend compiles it as 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from sengi import properties
@@ -20,6 +20,9 @@ from sengi.streaming.rawbytes import RawBytesOutput, read_pairs
 from sengi.tasks.plan import StepLike
 
 TEXT, KEY_ONLY, RAW_BYTES = PROTOCOLS = ("text", "keyonlytext", "rawbytes")
+
+Order = Callable[[Any], tuple[Any, ...]]
+"""A comparator. The shuffle has only one order, so a key travels as a tuple: what it sorts by, then itself."""
 
 
 def protocol_of(conf: Configuration, side: str, direction: str) -> str:
@@ -62,7 +65,7 @@ class Harvest:
 
     step: StepLike
 
-    def __init__(self, conf: Configuration, role: str) -> None:
+    def __init__(self, conf: Configuration, role: str, order: Order | None = None) -> None:
         side = "map" if role == "mapper" else "reduce"
         self._protocol = protocol_of(conf, side, "output")
         self._limit = conf.get_size(properties.MAX_LINE_LENGTH, TextInput.cutter.max_length)
@@ -70,9 +73,9 @@ class Harvest:
         if role == "combiner" and (by_mapper := cutting(conf, "map", 1))[0] == separator:
             separator, fields = cutting(conf, side, by_mapper[1])  # or keys would shrink on their way to the reducer
         if self._protocol == TEXT:
-            self.step = CutAtFirst(separator) if fields == 1 else CutAtNth(separator, fields)
+            self.step = Cut(separator, fields, order)
         else:
-            self.step = ValuesOnly() if self._protocol == KEY_ONLY else Mapper()
+            self.step = ValuesOnly(order) if self._protocol == KEY_ONLY else Passing(order)
 
     def format(self, stdout: BinaryIO, source: str) -> InputFormat:
         kind = _PipedPairs if self._protocol == RAW_BYTES else _PipedLines
@@ -98,34 +101,38 @@ def as_bytes(item: Any) -> bytes:
     return item if isinstance(item, bytes) else b"" if item is None else str(item).encode("utf-8", "surrogateescape")
 
 
-class CutAtFirst(Mapper[int, bytes, bytes, bytes]):
-    def __init__(self, separator: bytes) -> None:
-        self.separator = separator
+class Passing:
+    def __init__(self, order: Order | None = None) -> None:
+        self.order = order
 
-    def map(self, offset: int, line: bytes, context: Context[Any, Any]) -> None:
-        key, _, value = line.partition(self.separator)
-        context.write(key, value)
+    def map(self, key: Any, value: Any, context: Context[Any, Any]) -> None:
+        self.write(key, value, context)
+
+    def write(self, key: Any, value: Any, context: Context[Any, Any]) -> None:
+        context.write(self.order(key) if self.order else key, value)
 
 
-class CutAtNth(Mapper[int, bytes, bytes, bytes]):
-    def __init__(self, separator: bytes, fields: int) -> None:
+class Cut(Passing):
+    """The key is so many `fields`, or the whole of a line that has no more."""
+
+    def __init__(self, separator: bytes, fields: int, order: Order | None) -> None:
+        super().__init__(order)
         self.separator = separator
         self.fields = fields
 
-    def map(self, offset: int, line: bytes, context: Context[Any, Any]) -> None:
-        start = 0
+    def map(self, key: int, value: bytes, context: Context[Any, Any]) -> None:
+        start = end = 0
         for _ in range(self.fields):
-            end = line.find(self.separator, start)
-            if end < 0:
-                context.write(line, b"")
-                return
+            if (end := value.find(self.separator, start)) < 0:
+                start = end = len(value)
+                break
             start = end + len(self.separator)
-        context.write(line[:end], line[start:])
+        self.write(value[:end], value[start:], context)
 
 
-class ValuesOnly(Mapper[Any, Any, Any, None]):
+class ValuesOnly(Passing):
     def map(self, key: Any, value: Any, context: Context[Any, Any]) -> None:
-        context.write(value, None)
+        self.write(value, None, context)
 
 
 class KeysOnly:

@@ -33,8 +33,8 @@ def by_key(
 ) -> Partitioning:
     """The user's partitioner, or else a hash of what reducers group by, so that a group stays together."""
     if partitioner:
-        return Partitioning(count, partial(_checked_partition, partitioner, count))
-    return Partitioning(count, partial(_group_partition, group_by, count) if group_by else None)
+        return Partitioning(count, partial(_checked_partition, partitioner, count), partitioner=partitioner)
+    return Partitioning(count, partial(_group_partition, group_by, count) if group_by else None, group_by=group_by)
 
 
 def by_range(plan: Plan, tasks: Sequence[MapTask]) -> Partitioning:

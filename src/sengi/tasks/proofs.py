@@ -1,7 +1,10 @@
-"""What a job's reducer and combiner allow: folding values on the map side, and reducing in sections."""
+"""What a job's reducer and combiner allow: folding values on the map side, grouping by bytes, and sections."""
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Callable
+from operator import itemgetter
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -9,11 +12,14 @@ from sengi.compiler.effects import is_harmless
 from sengi.compiler.folding import Folding
 from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.compiler.guards import static_attribute
+from sengi.compiler.source import tree_of
 from sengi.errors import NotFoldable
 from sengi.model import Step
 from sengi.tasks.external import ExternalStep
 from sengi.tasks.plan import Plan, StepLike
 from sengi.tasks.steps import RunningStep
+
+_LONGEST_PREFIX = 8
 
 
 def fold_of(plan: Plan) -> Fold:
@@ -41,6 +47,30 @@ def reduces_in_sections(plan: Plan) -> bool:
     if plan.group_by or not plan.output_format.concatenable or not _is_bare(reducer):
         return False
     return is_harmless(_function_of(reducer), reducer if hasattr(reducer, "reduce") else None)
+
+
+def prefix_of(group_by: Callable[[Any], Any]) -> int:
+    """How many of a tuple's first items it picks, as `key[0]` and `key[:2]` do, or 0 if it may do anything else."""
+    if isinstance(group_by, itemgetter):
+        places = group_by.__reduce__()[1]
+        return len(places) if places == tuple(range(len(places))) else 0
+    tree = tree_of(group_by) if isinstance(group_by, FunctionType) else None
+    if not tree or len(tree.args.args) != 1 or tree.args.posonlyargs or tree.args.kwonlyargs:
+        return 0
+    match tree.body:
+        case (
+            (ast.expr() as picked)
+            | [ast.Return(ast.expr() as picked)]
+            | [ast.Expr(ast.Constant()), ast.Return(ast.expr() as picked)]
+        ):
+            key, text = tree.args.args[0].arg, ast.unparse(picked)
+        case _:
+            return 0
+    for count in range(1, _LONGEST_PREFIX):
+        items = ", ".join(f"{key}[{place}]" for place in range(count))
+        if text in (items, f"({items})", f"{key}[:{count}]", f"{key}[0:{count}]"):
+            return count
+    return 0
 
 
 def _folding(step: StepLike) -> Folding | None:

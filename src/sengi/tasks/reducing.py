@@ -24,7 +24,7 @@ class Reducing:
         self.keeps_key = False
         self.compiled = 0
         self.interpreted = 0
-        self._group_by = group_by
+        self.group_by = group_by
         self._key: Any = None
         self._fault = FirstFault()
         self._unchecked = step.context.write
@@ -44,14 +44,14 @@ class Reducing:
 
         self.step.context.write = checked
 
-    def writes_by_key_to(self, write: Write) -> bool:
-        """Whether each call gets one key's values, and `context.write` is no wrapper of the user's."""
-        return not self._group_by and self._unchecked is write
+    def writes_to(self, write: Write) -> bool:
+        """Whether `context.write` is that, and no wrapper of the user's."""
+        return self._unchecked is write
 
     def interpret(self, pieces: Iterator[Piece]) -> None:
         call, emit, context = self.step.call, self.step.emit, self.step.context
         join, values_of = chain.from_iterable, itemgetter(1)
-        pieces = self._guarded(self._regrouped(pieces, self._group_by) if self._group_by else pieces)
+        pieces = self._guarded(self._regrouped(pieces, self.group_by) if self.group_by else pieces)
         count = 0
         for self._key, group in groupby(pieces, itemgetter(0)):
             count += 1

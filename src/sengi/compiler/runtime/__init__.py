@@ -5,6 +5,6 @@ A method or function here gives exactly CPython's result, raises exactly CPython
 
 MODULES = (
     *("arithmetic", "casing", "collections", "comparing", "dates", "delimited", "formatting", "functions", "json"),
-    *("lists", "parsing", "regex", "sorting", "splitting", "strings", "tables", "tools"),
+    *("json_writing", "lists", "parsing", "regex", "sorting", "splitting", "strings", "tables", "tools"),
 )
 """Those that register methods and functions. Each imports only what it is built on."""

@@ -12,7 +12,7 @@ from sengi.compiler.runtime.lists import Nested, checked_index
 from sengi.compiler.runtime.memory import allocate, append, low_bits
 from sengi.compiler.runtime.parsing import parse_float, parse_int
 from sengi.compiler.runtime.strings import append_code
-from sengi.compiler.runtime.tables import dict_of
+from sengi.compiler.runtime.tables import LazyDict, dict_of
 from sengi.compiler.runtime.text import Text, any_of, find_text, has_code, is_at, is_str
 from sengi.compiler.vectors import range_mask
 from sengi.compiler.words import below, choose, load8, load64, smaller, store64, trailing_zeros
@@ -258,9 +258,7 @@ class _Array(_Container):
         return _value(member, self.narrow)
 
 
-class _Object(_Container):
-    stands_for: ClassVar[type] = dict
-
+class _Object(_Container, LazyDict):
     def member_named(self, key: Any) -> int:
         """The last one, as in CPython, or 0."""
         if not is_str(key):
@@ -289,18 +287,3 @@ class _Object(_Container):
             (Text(load64(member + _KEY), load64(member + _KEY_SIZE), False), _value(member, self.narrow))
             for member in self.members()
         )
-
-    def __len__(self) -> int:
-        return len(self.as_dict())
-
-    def __iter__(self) -> Any:
-        return self.keys()
-
-    def keys(self) -> Any:
-        return self.as_dict().keys()
-
-    def values(self) -> Any:
-        return self.as_dict().values()
-
-    def items(self) -> Any:
-        return self.as_dict().items()

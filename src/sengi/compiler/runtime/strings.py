@@ -315,14 +315,14 @@ def _is_utf8_name(encoding: str) -> bool:
 
 @method(str)
 def encode(text: Text, /, encoding: str = "utf-8", errors: str = "strict") -> Any:
-    if _is_utf8_name(encoding) and errors == "strict" and not has_surrogate(text):
+    if _is_utf8_name(encoding) and not has_surrogate(text):
         return Bytes(text.address, text.size, True)
     return ask(("bytes",), "encode", text, encoding, errors)
 
 
 @method(bytes)
 def decode(data: Text, /, encoding: str = "utf-8", errors: str = "strict") -> Any:
-    if _is_utf8_name(encoding) and errors == "strict" and is_utf8(data.address, data.end()):
+    if _is_utf8_name(encoding) and is_utf8(data.address, data.end()):
         return Text(data.address, data.size, False)
     return ask(("str",), "decode", data, encoding, errors)
 

@@ -108,7 +108,7 @@ def _hash_and_label(key: Any) -> tuple[int, int]:
     """The label is the hash, or else is negative and holds the whole of a short text, which spares a look at that."""
     if type(key) in (str, bytes) and key.size <= 16:
         first, second = first_words(key.address, key.size, 2)
-        first ^= ((0x80 if type(key) is str else 0xC0) | key.size) << 56
+        first ^= ((-0x80 if type(key) is str else -0x40) | key.size) << 56
         hashed = _hash_words(first, second)
         return hashed, choose(key.size < 8, first, hashed)
     hashed = hash_of(key) >> 1
@@ -143,6 +143,30 @@ def new_table(kind: Any, is_outside: bool = False) -> Any:
     clear(header, 56)
     store64(header + _INDEX, header + 48)  # an index of one empty place
     return kind(header, new_item_shape(is_outside), new_item_shape(is_outside))
+
+
+class LazyDict(Record):
+    """A dictionary that cannot change, and answers look-ups by itself. For all else, `as_dict` builds it."""
+
+    stands_for: ClassVar[type] = dict
+
+    def as_dict(self) -> Any:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        return len(self.as_dict())
+
+    def __iter__(self) -> Any:
+        return self.keys()
+
+    def keys(self) -> Any:
+        return self.as_dict().keys()
+
+    def values(self) -> Any:
+        return self.as_dict().values()
+
+    def items(self) -> Any:
+        return self.as_dict().items()
 
 
 @replaces("builtins.set")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from string import Formatter
+from typing import Any
 
 Field = tuple[str, int | str | None, str, str]
 """Literal text; then which argument follows it, if any, its conversion, and its specification."""
@@ -53,3 +54,8 @@ def decimal_places(spec: str) -> int:
     """The places of `.2f` and the like, or -1."""
     found = re.fullmatch(r"(?:\.([0-9][0-9]?))?f", spec)
     return int(found[1] or 6) if found else -1
+
+
+def writes_one_line(encoder: Any) -> bool:
+    """Whether a `JSONEncoder` differs from the usual one only in its separators, its escapes and what it refuses."""
+    return type(encoder).__module__ == "json.encoder" and encoder.indent is None and not encoder.sort_keys

@@ -17,7 +17,7 @@ from sengi.errors import NotFoldable
 from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.merge import NativeMerge
-from sengi.shuffle.native.spill import Spiller, bytes_to_spill
+from sengi.shuffle.native.spill import Assign, Spiller, bytes_to_spill
 from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging
 from sengi.shuffle.native.table import Filing, Table
 from sengi.shuffle.runs import KeyRange, Run
@@ -29,9 +29,12 @@ _USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average 
 
 
 class NativeCollector(Collector):
-    def __init__(self, partitioning: Partitioning, workspace: Workspace, fold: Fold, feeds_combiner: bool) -> None:
+    def __init__(
+        self, partitioning: Partitioning, workspace: Workspace, fold: Fold, feeds_combiner: bool, assign: Assign
+    ) -> None:
         super().__init__(partitioning, workspace, feeds_combiner)
         self._fold = fold
+        self._assign = assign
         self._use(Filing(*fold[:3]))
         self._reserve(_STAGING_SIZE)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
@@ -73,7 +76,7 @@ class NativeCollector(Collector):
         is_combiner = self.folding and self.feeds_combiner
         budget = self.workspace.memory * (2 if is_combiner else 1)  # with none to run, the half kept for it is free
         self._table = Table(filing._replace(by_task=is_combiner), budget, bytes_to_spill(self._partitioning))
-        self._spiller = Spiller(self._table, self.workspace.scratch)
+        self._spiller = Spiller(self._table, self.workspace.scratch, self._assign)
 
     def _absorb(self, batch: list[Any]) -> int:
         start, room = address_of(self._staging), len(self._staging) - memory.PADDING
@@ -132,7 +135,7 @@ class Tally(NativeCollector):
     """Sums the values of each key. Its runs have the keys in the order in which they first came."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(Partitioning(), workspace, SUM, False)
+        super().__init__(Partitioning(), workspace, SUM, False, lambda state, _: state.item_count)
 
     def _write(self, wanted: int) -> Run:
         self._runs.append(run := self._spiller.write_unsorted())

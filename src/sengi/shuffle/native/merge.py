@@ -19,14 +19,15 @@ from sengi.shuffle.values import Piece
 class NativeMerge(Merge):
     """After `fill`, the next fragments are at `output[: state.size]`."""
 
-    def __init__(self, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace) -> None:
+    def __init__(self, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, prefix: int = 0) -> None:
+        """With a `prefix`, a group is the tuple keys that share so many first items."""
         super().__init__(segments, keys, workspace)
         count = len(self._segments)
         self.state = state = Merging(stream_count=count, low_size=len(keys.low), high_size=len(keys.high))
         self.is_cut = False
-        """Whether the last key in the output has more values to come."""
+        """Whether the last group in the output has more values to come."""
         self._is_exhausted = not count
-        self._merge = kernel("sengi.shuffle.native.kernels.merging:merge").bound(state)
+        self._merge = kernel("sengi.shuffle.native.kernels.merging:merge", prefix=prefix).bound(state)
         self._unread = [iter(segment.blocks) for segment in self._segments]
         self._buffers = [memory.allocate(0)] * count
         self._words = array("q", bytes((STREAM_SIZE + NODE_SIZE) * count + 8))

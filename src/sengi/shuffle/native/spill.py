@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 from mmap import mmap
 
 from sengi import memory
@@ -13,9 +14,12 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.shuffle import keys
 from sengi.shuffle.base import Partitioning
-from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION
+from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION, Spilling
 from sengi.shuffle.native.table import Table
 from sengi.shuffle.runs import BLOCK_SIZE, Partials, Run, new_run
+
+Assign = Callable[[Spilling, Callable[[int], bytes]], int]
+"""Given a way to each key, fills in the partitions that native code can find. Returns how many are left."""
 
 _STRETCHES_PER_ITEM = 12  # bytes: a stretch has two items at least
 _PER_TERM = 16
@@ -35,10 +39,11 @@ def _is_cut(partitioning: Partitioning) -> bool:
 class Spiller:
     """Keeps its working memory from one run to the next, since fresh pages are slow."""
 
-    def __init__(self, table: Table, scratch: str) -> None:
+    def __init__(self, table: Table, scratch: str, assign: Assign) -> None:
         self._table = table
         self._state = table.state
         self._scratch = scratch
+        self._assign = assign
         self._buffers: dict[str, mmap] = {}
 
     def write(self, partitioning: Partitioning, wanted: int) -> Run:
@@ -77,17 +82,16 @@ class Spiller:
 
     def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:
         """Where the items start once they are in order of partition, and where each partition's end."""
-        state, (count, function, bounds) = self._state, partitioning
+        state, (count, function, bounds, *_) = self._state, partitioning
         if _is_cut(partitioning):
             ends = [bisect_left(range(state.item_count), bound, key=self._key) for bound in bounds or ()]
             return state.items, [state.items + ITEM_SIZE * end for end in (*ends, state.item_count)]
-        partitions, dealt = array("I", bytes(4 * state.item_count)), array("q", bytes(8 * count))
+        partitions, dealt = array("I", [UNKNOWN_PARTITION]) * state.item_count, array("q", bytes(8 * count))
         state.partitions, state.partition_ends, state.partition_count = address_of(partitions), address_of(dealt), count
-        if function or self._run("hash_partitions"):
-            for index, partition in enumerate(partitions):
-                if function or partition == UNKNOWN_PARTITION:
-                    key = keys.decode(self._key(index))
-                    partitions[index] = function(key) if function else keys.default_partition(key, count)
+        if self._assign(state, self._key) if function else self._run("hash_partitions"):
+            for index in compress(range(state.item_count), map(UNKNOWN_PARTITION.__eq__, partitions)):
+                key = keys.decode(self._key(index))
+                partitions[index] = function(key) if function else keys.default_partition(key, count)
         self._run("deal_partitions")
         return state.spare, dealt
 

@@ -3,6 +3,7 @@
 backend            what a task calls
 mapping, reducing  the loops that feed compiled code
 session, ledger    what those two share: the code's output and its counters
+partitioning       a partitioner over the keys that are being spilled
 tallying           a mapper's loop over words, run once for each distinct word
 explaining         what `sengi explain` says
 kernels/           the entry points into which users' functions are compiled

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from sengi.compiler import cache
@@ -19,11 +20,12 @@ from sengi.shuffle.runs import KeyRange, Segment, are_folded, size_of
 from sengi.tasks.backend import Backend, Sink
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.native.mapping import MapSession, line_roots
+from sengi.tasks.native.partitioning import assign
 from sengi.tasks.native.reducing import ReduceSession
 from sengi.tasks.native.session import output_roots
 from sengi.tasks.native.tallying import Tallier
 from sengi.tasks.plan import Plan
-from sengi.tasks.proofs import take_partials
+from sengi.tasks.proofs import prefix_of, take_partials
 from sengi.tasks.reducing import Reducing
 from sengi.tasks.steps import RunningStep
 
@@ -33,9 +35,9 @@ _SMALLEST_COMPILED_SHUFFLE = 1 << 16  # bytes
 _SMALLEST_TALLIED_SPLIT = 1 << 22
 
 _OTHER_INPUT = "a mapper is compiled for formats with a record on each line, and the usual line endings"
-_OTHER_OUTPUT = "a step is compiled if it writes text, or writes to the shuffle"
+_OTHER_OUTPUT = "a step is compiled if it writes to the shuffle, or in a format that has `encode`, as text and jsonl do"
 _OWN_WRITE = "context.write has been replaced, or its writes are held back so that bad records can be skipped"
-_GROUPED = "a reducer with group_by is not compiled"
+_GROUPED = "a reducer is compiled if group_by only picks the key's first items, as key[0] and key[:2] do"
 
 
 class NativeBackend(Backend):
@@ -50,21 +52,22 @@ class NativeBackend(Backend):
     def collector(
         self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False
     ) -> Collector:
-        return NativeCollector(partitioning, workspace, fold, feeds_combiner)
+        return NativeCollector(partitioning, workspace, fold, feeds_combiner, partial(assign, self._plan))
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         if not self._plan.compiles:
             return super().map(step, format, split, sink)
-        source, target, self.notes = line_roots(format), output_roots(sink), []
-        if not source or not target or step.context.write is not sink.write:
-            self.notes = [Note(_OTHER_INPUT if not source else _OTHER_OUTPUT if not target else _OWN_WRITE)]
+        lines, target, self.notes = format.by_line(split), output_roots(sink), []
+        if not isinstance(lines, TextInput) or not target or step.context.write is not sink.write:
+            self.notes = [Note(_OTHER_INPUT if not lines else _OTHER_OUTPUT if not target else _OWN_WRITE)]
             return super().map(step, format, split, sink)
+        source = line_roots(lines)
 
         def run(step: RunningStep, sink: Sink) -> Mapping:
             mapping = Mapping(step, format, split)
             with self._session(MapSession, step) as session:
                 session.begin(step, sink, source | target)
-                session.map(mapping, cast(TextInput, format))
+                session.map(mapping, lines)
             return mapping
 
         def apply(reducing: Reducing, segments: Sequence[Segment]) -> None:
@@ -95,14 +98,15 @@ class NativeBackend(Backend):
     ) -> None:
         size = size_of(segments)
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
-        with closing(NativeMerge(segments, keys, workspace)) as merge:
-            target = output_roots(sink)
-            if is_small or not self._plan.compiles or not target or not reducing.writes_by_key_to(sink.write):
-                self.notes = [Note(_OTHER_OUTPUT if not target else _GROUPED if self._plan.group_by else _OWN_WRITE)]
+        target, prefix = output_roots(sink), prefix_of(reducing.group_by) if reducing.group_by else 0
+        with closing(NativeMerge(segments, keys, workspace, prefix)) as merge:
+            is_grouped = bool(reducing.group_by) and not prefix
+            if is_small or not self._plan.compiles or not target or is_grouped or not reducing.writes_to(sink.write):
+                self.notes = [Note(_OTHER_OUTPUT if not target else _GROUPED if is_grouped else _OWN_WRITE)]
                 reducing.interpret(merge.pieces())
                 return
             with self._session(ReduceSession, reducing.step) as session:
-                session.begin(reducing.step, sink, target | {"keeps_key": reducing.keeps_key})
+                session.begin(reducing.step, sink, target | {"keeps_key": reducing.keeps_key, "prefix": prefix})
                 session.reduce(reducing, merge)
 
     @contextmanager

@@ -113,10 +113,16 @@ class _Trial:
 
 def _start_of(format: InputFormat) -> InputFormat:
     short: Any = copy(format)
-    if isinstance(format, TextInput):
-        short.chunks = lambda split: islice(format.chunks(split), 1)
-    else:
-        short.records = lambda split: islice(format.records(split), _RECORDS)
+    short.records = lambda split: islice(format.records(split), _RECORDS)
+    short.by_line = lambda split: _first_chunk_of(format.by_line(split))
+    return short  # type: ignore[no-any-return]
+
+
+def _first_chunk_of(lines: InputFormat | None) -> InputFormat | None:
+    if not isinstance(lines, TextInput):
+        return None
+    short: Any = copy(lines)
+    short.chunks = lambda split: islice(type(lines).chunks(short, split), 1)
     return short  # type: ignore[no-any-return]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sengi import memory
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
-from sengi.formats.base import InputFormat
+from sengi.formats.csv_lines import CsvLines
 from sengi.formats.lines import Chunk
 from sengi.formats.text import TextInput
 from sengi.tasks.mapping import Mapping
@@ -17,12 +17,16 @@ from sengi.tasks.native.states import ASCII, BAILED, BINARY, UTF8, Indexing, Lin
 ENTRY = "sengi.tasks.native.kernels.mapping:map_lines"
 
 
-def line_roots(format: InputFormat) -> dict[str, Any] | None:
-    """What compiled code needs to know of the input, or `None` if it cannot read it."""
-    is_lines = all(getattr(type(format), name, None) is getattr(TextInput, name) for name in ("records", "records_in"))
-    if not is_lines or not isinstance(format, TextInput) or format.cutter.delimiter:
-        return None
-    return {"parse": format.parse, "keeps_key": False}
+def line_roots(format: TextInput) -> dict[str, Any]:
+    """What compiled code needs to know of the input."""
+    table = _table(format) if isinstance(format, CsvLines) else None
+    return {"parse": None if table else format.parse, "table": table, "keeps_key": False}
+
+
+def _table(lines: CsvLines) -> tuple[Any, ...]:
+    """As `kernels.rows` wants it."""
+    (start, names), dialect = lines.first_row, lines.dialect
+    return dialect.delimiter, dialect.quote, start + dialect.header, len(names), repr(names) if dialect.header else None
 
 
 class MapSession(Session[Lines]):
@@ -51,7 +55,7 @@ class MapSession(Session[Lines]):
             header_end = chunk.buffer.find(b"\n", chunk.start, chunk.end) + 1 or chunk.end
             self.note_interpreted(interpret(chunk.start, header_end))
             self._index_lines(format, chunk._replace(start=header_end), base)
-        while state.at < state.end:
+        while state.at < state.end and not format.has_read_all:
             if not self.is_ready():
                 self.note_interpreted(interpret(state.at - base, chunk.end))
                 return

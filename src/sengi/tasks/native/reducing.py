@@ -8,6 +8,7 @@ from typing import Any
 
 from sengi.compiler.kinds import OTHER, Kind, kind_of
 from sengi.shuffle.interpreted import pieces_of
+from sengi.shuffle.keys import Descending
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.runs import fragments
 from sengi.shuffle.values import Piece
@@ -19,10 +20,22 @@ ENTRY = "sengi.tasks.native.kernels.reducing:reduce_groups"
 
 _SAMPLED_KEYS, _SAMPLED_VALUES = 100, 30  # from a stretch of groups, and from each group
 _MOST_SAMPLINGS = 8
+_KEY_DEPTH = -1  # a key may nest one level deeper than a value
 
 
 def kind_roots(keys: list[Any], values: list[Any]) -> dict[str, Kind]:
-    return {"key_kind": _readable(kind_of(keys)), "value_kind": _readable(kind_of(values))}
+    return {"key_kind": key_kind(keys), "value_kind": _readable(kind_of(values))}
+
+
+def key_kind(keys: Iterable[Any]) -> Kind:
+    return _readable(kind_of(list(map(_with_lists, keys)), _KEY_DEPTH))
+
+
+def _with_lists(key: Any) -> Any:
+    """As `encoding.read_key` wants a Descending described."""
+    if type(key) is Descending:
+        return [_with_lists(key.value)]
+    return tuple(map(_with_lists, key)) if type(key) is tuple else key
 
 
 def _readable(kind: Kind) -> Kind:

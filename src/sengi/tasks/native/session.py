@@ -15,7 +15,7 @@ from sengi.shuffle import values
 from sengi.shuffle.native.collector import NativeCollector, staged
 from sengi.tasks.backend import Sink
 from sengi.tasks.native.ledger import Ledger
-from sengi.tasks.native.states import Step
+from sengi.tasks.native.states import ENCODED, SHUFFLE, TEXT, Step
 from sengi.tasks.parts import Part
 from sengi.tasks.steps import RunningStep
 
@@ -28,15 +28,13 @@ _LEAST_ROOM = 1 << 20
 def output_roots(sink: Sink) -> dict[str, Any] | None:
     """What compiled code needs to know of where its pairs go, or `None` if it cannot write there."""
     if isinstance(sink, NativeCollector):
-        return {"separator": None, "multiline": True}
-    return text_roots(sink.format) if isinstance(sink, Part) else None
-
-
-def text_roots(format: OutputFormat) -> dict[str, Any] | None:
-    is_text = all(getattr(type(format), name, None) is getattr(TextOutput, name) for name in ("encode", "writer"))
-    if not is_text or not isinstance(format, TextOutput):
+        return {"target": SHUFFLE}
+    if not isinstance(sink, Part) or type(sink.format).writer is not OutputFormat.writer:
         return None
-    return {"separator": format.separator.encode("utf-8", "surrogateescape"), "multiline": format.multiline}
+    if not isinstance(format := sink.format, TextOutput) or type(format).encode is not TextOutput.encode:
+        return {"target": ENCODED, "encode": format.encode}
+    separator = format.separator.encode("utf-8", "surrogateescape")
+    return {"target": TEXT, "separator": separator, "multiline": format.multiline}
 
 
 def room_for(task_memory: int) -> int:
@@ -86,4 +84,4 @@ class Session(Paced, Generic[S]):
         return context.write is self._write and "counter" not in vars(context) and super()._prepare()
 
     def _is_harmless(self) -> bool:
-        return all(map(is_harmless_call, (self.roots["call"], self.roots.get("parse"))))
+        return all(map(is_harmless_call, map(self.roots.get, ("call", "parse", "encode"))))

@@ -8,6 +8,9 @@ from sengi.compiler.state import RunState
 DONE, FULL, BAILED = range(3)
 """Why an entry point returned."""
 
+SHUFFLE, TEXT, ENCODED = "shuffle", "text", "encoded"
+"""Where pairs go: to the collector, to lines of text, or through some other format's `encode`."""
+
 BINARY, UTF8, ASCII = "binary", "utf-8", "ascii"
 """Which lines native code can take as they are."""
 
@@ -54,3 +57,12 @@ class Indexing(Layout):
     """Gets the end of each line, as 32 bits from `base`."""
     is_ascii: int
     is_valid: int
+
+
+class Dealing(RunState):
+    """These are those of the table that is being spilled."""
+
+    items: int
+    item_count: int
+    partitions: int
+    partition_count: int

@@ -7,13 +7,15 @@ from sengi.compiler.primitives import Bail, Record, escape, refuse, replaces
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
-from sengi.compiler.runtime.memory import copy
+from sengi.compiler.runtime.memory import allocate, copy
 from sengi.compiler.runtime.serial import need
 from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
 from sengi.compiler.words import (
     below,
     bits_of,
     choose,
+    from_bits,
+    larger,
     leading_zeros,
     load8,
     load16,
@@ -137,8 +139,10 @@ def _read_item(at: int, end: int, kind: Kind, is_inner: bool) -> tuple[Any, int]
             stop = _text_end(at, end)
             size = stop - at - 1
             return Text(at + 1, size, False) if option == "str" else Bytes(at + 1, size, True), stop + 1
-        if option == "int" and is_number(tag):
-            return read_number(at, end)
+        if option in ("int", "float") and is_number(tag) and _has_fraction(at, end) == (option == "float"):
+            return read_number(at, end) if option == "int" else _read_fraction(at)
+        if option[0] == "list" and tag == DESCENDING:  # no key holds a list, so that stands for a Descending
+            return _read_inverted(at + 1, end, option[1])
         if option == "NoneType" and tag == NONE:
             return None, at + 1
         if option[0] == "tuple" and tag == TUPLE:
@@ -147,6 +151,40 @@ def _read_item(at: int, end: int, kind: Kind, is_inner: bool) -> tuple[Any, int]
             except LookupError:
                 pass  # perhaps it is one of another length
     raise LookupError
+
+
+def _number_end(at: int) -> int:
+    return at + 1 + larger(load8(at) - ZERO, ZERO - load8(at))
+
+
+def _has_fraction(at: int, end: int) -> bool:
+    return _number_end(at) < end and load8(_number_end(at)) == FRACTION
+
+
+def _read_fraction(at: int) -> tuple[float, int]:
+    bits = swap_bytes(load64(_number_end(at) + 1)) ^ choose(load8(at) < ZERO, -1, -1 << 63)
+    return from_bits(bits), _number_end(at) + 9
+
+
+def _read_inverted(at: int, end: int, kind: Kind) -> tuple[Any, int]:
+    start = allocate(end - at)
+    for place in range(0, end - at, 8):
+        store64(start + place, ~load64(at + place))
+    item, stop = _read_item(start, start + end - at, kind, True)
+    return _Descending(item), at + stop - start + 1
+
+
+def prefix_size(key: int, end: int, count: int) -> int:
+    """The bytes of a tuple's first `count` items, with its tag. 0 unless those are plain text, integers or `None`."""
+    at = key + 1
+    try:
+        for _ in range(count):
+            if load8(key) != TUPLE or at == end:
+                return 0
+            at = _read_item(at, end, ("str", "bytes", "int", "NoneType"), True)[1]
+    except (Bail, LookupError):
+        return 0
+    return at - key
 
 
 def _read_tuple(at: int, end: int, kinds: tuple[Kind, ...], is_inner: bool) -> tuple[Any, int]:
@@ -188,8 +226,12 @@ def refuse_envelope(value: int) -> None:
         raise Bail
 
 
-def hadoop_hash(at: int, end: int) -> int:
+def hash_partition(at: int, end: int, count: int) -> int:
     """As `keys.default_partition` has it. Bails out on floats and on tuples within tuples."""
+    return (_hash_key(at, end) & 0x7FFFFFFF) % count
+
+
+def _hash_key(at: int, end: int) -> int:
     tag = load8(at)
     if tag in (STR, BYTES):
         return _hash_text(at + 1, end)

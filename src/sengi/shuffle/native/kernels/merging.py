@@ -1,14 +1,16 @@
 """Merging sorted streams of fragments with a tree of losers. Small fragments of one key become one.
 
 A stream's rank is three words that order it among the others: its key's first bytes, their count, and its number.
+The root `prefix` is how many of a tuple key's first items make a group, or 0 if each key is one.
 """
 
-from sengi.compiler.primitives import each, routine
+from sengi.compiler.primitives import each, root, routine
 from sengi.compiler.runtime.memory import compare_bytes, copy, first_words, same_bytes
 from sengi.compiler.words import (
     below,
     below_in_three,
     choose,
+    load8,
     load32,
     load64,
     prefetch,
@@ -17,6 +19,8 @@ from sengi.compiler.words import (
     store64,
     swap_bytes,
 )
+from sengi.shuffle.keys import FRACTION
+from sengi.shuffle.native.kernels.encoding import prefix_size
 from sengi.shuffle.native.states import (
     CUT,
     EXHAUSTED,
@@ -49,6 +53,21 @@ def has_same_key(fragment: int, other: int) -> bool:
     return size == load32(other) and same_bytes(fragment + FRAGMENT_HEADER, other + FRAGMENT_HEADER, size)
 
 
+def group_size(fragment: int) -> int:
+    """How many bytes of its key the others of its group share, or 0 if only CPython can tell which those are."""
+    key = fragment + FRAGMENT_HEADER
+    return prefix_size(key, key + load32(fragment), root("prefix"))
+
+
+def may_join(fragment: int, last: int) -> bool:
+    """Whether it could belong to the group of the fragment before it."""
+    if not root("prefix"):
+        return has_same_key(fragment, last)
+    size, key = group_size(last), fragment + FRAGMENT_HEADER
+    goes_on = load32(fragment) > size and load8(key + size) == FRACTION  # or ESCAPED, which is the same byte
+    return not size or (load32(fragment) >= size and same_bytes(key, last + FRAGMENT_HEADER, size) and not goes_on)
+
+
 def merge(state: Merging) -> int:
     """Add fragments to the output. The first of the losers is the winner, whose block may have been replaced."""
     if not state.is_started:
@@ -78,14 +97,15 @@ def _compare_key(fragment: int, key: int, size: int) -> int:
 
 def _take(state: Merging, fragment: int) -> int:
     last, size = state.output + state.last_fragment, fragment_end(fragment) - fragment
-    continues = state.size > 0 and has_same_key(fragment, last)
+    continues = state.size > 0 and may_join(fragment, last)
     if not continues and state.size >= state.enough:
         return FILLED
     if state.size + size > state.capacity:
         state.needed = size
         return CUT if continues else FILLED if state.size else TOO_LARGE
     values_size = load32(fragment + 4)
-    if continues and load32(last + 4) + values_size <= BLOCK_SIZE:
+    is_same_key = continues and (not root("prefix") or has_same_key(fragment, last))
+    if is_same_key and load32(last + 4) + values_size <= BLOCK_SIZE:
         store32(last + 4, load32(last + 4) + values_size)
         store32(last + 8, load32(last + 8) + load32(fragment + 8))
         fragment, size = fragment + size - values_size, values_size

@@ -22,8 +22,8 @@ from sengi.compiler.words import (
     store64,
     swap_bytes,
 )
-from sengi.shuffle.native.kernels.encoding import hadoop_hash
-from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION, Spilling
+from sengi.shuffle.native.kernels.encoding import hash_partition
+from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, Spilling
 
 IS_NATIVE = True
 
@@ -164,19 +164,17 @@ def _insertion_sort(start: int, end: int, depth: int, top: int) -> int:
 
 
 def hash_partitions(state: Spilling) -> int:
-    """Returns how many keys CPython must hash."""
-    index, unknown, end = 0, 0, state.items + state.item_count * ITEM_SIZE
-    while index < state.item_count:
-        fetch_ahead(state.items + index * ITEM_SIZE, end)
+    """Returns how many keys it left for CPython to hash."""
+    left = 0
+    for index in range(state.item_count):
+        fetch_ahead(state.items + index * ITEM_SIZE, state.items + state.item_count * ITEM_SIZE)
         entry = load64(state.items + index * ITEM_SIZE + 8)
         try:
-            hashed = hadoop_hash(key_of(entry), key_of(entry) + load32(entry + KEY_SIZE))
-            partition = (hashed & 0x7FFFFFFF) % state.partition_count
+            partition = hash_partition(key_of(entry), key_of(entry) + load32(entry + KEY_SIZE), state.partition_count)
+            store32(state.partitions + 4 * index, partition)
         except Bail:
-            partition, unknown = UNKNOWN_PARTITION, unknown + 1
-        store32(state.partitions + 4 * index, partition)
-        index += 1
-    return unknown
+            left += 1
+    return left
 
 
 def deal_partitions(state: Spilling) -> int:

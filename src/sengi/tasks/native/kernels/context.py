@@ -1,6 +1,6 @@
 """The context as compiled code sees it. A record's writes and counts are staged, so that it can be taken back.
 
-The roots are the `context`, the `ledger`, and the `separator` of text output or `None` for the shuffle.
+The roots are the `context`, the `ledger`, and the `target` with what `session.output_roots` says of it.
 """
 
 import operator
@@ -14,6 +14,7 @@ from sengi.compiler.primitives import (
     Variable,
     adapts,
     derive,
+    escape,
     get,
     is_settled,
     mark,
@@ -31,10 +32,11 @@ from sengi.compiler.runtime.memory import copy, same_bytes
 from sengi.compiler.runtime.serial import need, put_value
 from sengi.compiler.runtime.text import Text, find_member, has_surrogate, is_bytes
 from sengi.compiler.words import below, load32, load64, load_signed32, store8, store32, store64
+from sengi.shuffle.keys import Descending
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key, small_pair
 from sengi.shuffle.native.kernels.grouping import offer
 from sengi.shuffle.native.states import PAIR_HEADER
-from sengi.tasks.native.states import Step
+from sengi.tasks.native.states import ENCODED, SHUFFLE, Step
 
 IS_NATIVE = True
 
@@ -84,7 +86,7 @@ def needs_cpython(state: Step) -> bool:
 def _pass_on(state: Step) -> Any:
     output, pairs = get(_OUTPUT), get(_PAIRS)
     _count(state, get(_JOURNAL))
-    if root("separator") is None and offer(state.table, state.output, output - state.output, pairs):
+    if root("target") == SHUFFLE and offer(state.table, state.output, output - state.output, pairs):
         state.passed_on += pairs
         output, pairs = state.output, 0
     _go_back(Mark(output, pairs, state.journal))
@@ -135,8 +137,11 @@ def _write_pair(pair: Any) -> None:
 def write(key: object, value: object) -> None:
     start = get(_OUTPUT)
     try:
-        end = _stage_pair(start, key, value) if root("separator") is None else _stage_line(start, key, value)
-    except ValueError:
+        if root("target") == ENCODED:
+            end = _stage_encoded(start, root("encode")(escape(key), escape(value)))
+        else:
+            end = _stage_pair(start, key, value) if root("target") == SHUFFLE else _stage_line(start, key, value)
+    except Exception:
         raise Bail from None
     put(_OUTPUT, end)
     put(_PAIRS, get(_PAIRS) + 1)
@@ -182,13 +187,19 @@ def _stage_field(at: int, field: Any) -> int:
         for item in field:
             at, is_first = _stage_field(at if is_first else _stage_bytes(at, root("separator")), item), False
         return at
-    text = field if is_bytes(field) else text_of(field)
+    text = field if is_bytes(field) else text_of(field.value if type(field) is Descending else field)
     if type(field) not in (int, float, bool):
         if not root("multiline") and find_member(_LINE_BREAKS, text.address, text.end(), True) < text.end():
             raise Bail
         if has_surrogate(text):
             raise Bail
     return _stage_bytes(at, text)
+
+
+def _stage_encoded(at: int, data: Any) -> int:
+    if not is_bytes(data):
+        raise Bail
+    return _stage_bytes(at, data)
 
 
 def _stage_bytes(at: int, text: Text) -> int:

@@ -1,4 +1,7 @@
-"""A mapper over lines. Besides those of `context`, the roots are `call`, the format's `parse`, and `lines`."""
+"""A mapper over lines.
+
+Besides those of `context`, the roots are `call`, `lines`, and either the format's `parse` or a CSV file's `table`.
+"""
 
 from typing import Any
 
@@ -8,6 +11,7 @@ from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.text import Bytes, Text, is_ascii, is_utf8
 from sengi.compiler.words import choose, load16, load32
 from sengi.tasks.native.kernels.context import begin, emit, finish, needs_cpython, now
+from sengi.tasks.native.kernels.rows import parse_row
 from sengi.tasks.native.states import BAILED, BINARY, DONE, FULL, UTF8, Lines
 
 IS_NATIVE = True
@@ -17,12 +21,13 @@ _CRLF = 0x0A0D
 
 def map_lines(state: Lines) -> int:
     reached, at, line_end, records, status = begin(state), state.at, state.line_end, 0, DONE
+    parse = root("parse") if root("table") is None else parse_row
     while at < state.end and status == DONE:
         end = state.base + load32(line_end)
         following, line_end = end + choose(load16(end) == _CRLF, 2, 1), line_end + 4
         empty_arena(state)
         try:
-            records += _map_record(root("parse")(at - state.base + state.offset, _line(state, at, end)))
+            records += _map_record(parse(at - state.base + state.offset, _line(state, at, end)))
         except BaseException:
             state.following, status = following, BAILED
             break

@@ -1,16 +1,19 @@
-"""A reducer over merged fragments. Besides those of `context`, the roots are `call`, `key_kind` and `value_kind`."""
+"""A reducer over merged fragments.
+
+Besides those of `context` and the merge's `prefix`, the roots are `call`, `key_kind` and `value_kind`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 from sengi.compiler.build import FINISHED
-from sengi.compiler.primitives import Variable, get, mark, put, root
+from sengi.compiler.primitives import Bail, Variable, get, mark, put, root
 from sengi.compiler.runtime import serial
 from sengi.compiler.runtime.entering import empty_arena
 from sengi.compiler.runtime.functions import Cursor
 from sengi.compiler.words import load32
 from sengi.shuffle.native.kernels.encoding import read_key, refuse_envelope
-from sengi.shuffle.native.kernels.merging import fragment_end, has_same_key
+from sengi.shuffle.native.kernels.merging import fragment_end, group_size, may_join
 from sengi.shuffle.native.states import FRAGMENT_HEADER
 from sengi.tasks.native.kernels.context import KEY, KEY_SIZE, begin, emit, finish, needs_cpython, now
 from sengi.tasks.native.states import BAILED, DONE, FULL, Step
@@ -41,9 +44,9 @@ def _open_fragment(fragment: int) -> int:
 def reduce_groups(state: Step) -> int:
     reached, at, records, status = begin(state), state.at, 0, DONE
     while at < state.end and status == DONE:
-        following = fragment_end(at)
-        while following < state.end and has_same_key(following, at):
-            following = fragment_end(following)
+        last, following = at, fragment_end(at)
+        while following < state.end and may_join(following, last):
+            last, following = following, fragment_end(following)
         empty_arena(state)
         try:
             _reduce_group(at, following)
@@ -60,6 +63,8 @@ def reduce_groups(state: Step) -> int:
 def _reduce_group(fragment: int, end: int) -> None:
     first = _open_fragment(fragment)
     refuse_envelope(first)
+    if root("prefix") and not group_size(fragment):
+        raise Bail
     put(_VALUE, first)
     put(_GROUP_END, end)
     put(KEY, fragment + FRAGMENT_HEADER)
