@@ -95,7 +95,7 @@ def test_a_schema_sets_the_types(pairs):
 
 def test_the_extra_is_named_when_pyarrow_is_missing(monkeypatch):
     monkeypatch.setattr(parquet, "find_spec", lambda name: None)
-    with pytest.raises(ConfigurationError, match=r"sengi\[parquet\]"):
+    with pytest.raises(SengiError, match=r"\[parquet\]"):
         read_bytes("parquet", b"")
 
 

@@ -23,6 +23,7 @@ from sengi.shuffle.runs import BLOCK_SIZE
 IS_NATIVE = True
 
 _AHEAD = 64
+_FEW_KEYS = 2048
 
 
 def gather(state: Spilling) -> int:
@@ -37,7 +38,7 @@ def gather(state: Spilling) -> int:
         entry += entry_size()
     if not root("terms"):
         _place_values(state, item)
-        _scatter(state)
+        (_scatter_among_few if state.count <= _FEW_KEYS else _scatter)(state)
     return (item - state.items) // ITEM_SIZE
 
 
@@ -56,6 +57,18 @@ def _place_values(state: Spilling, end: int) -> None:
         store32(state.cursors + 4 * load32(entry + LABEL), place)
         store32(entry + LABEL, place)
         item, place = item + ITEM_SIZE, place + load32(entry + WORDS + 4)
+
+
+def _scatter_among_few(state: Spilling) -> None:
+    """The place for each key's next value stays in the cache."""
+    at, cursors, values = state.log, state.cursors, state.values
+    while at < state.log_end:
+        cursor, size = cursors + 4 * load32(at), load32(at + 4)
+        place = load32(cursor)
+        store32(cursor, place + size)
+        prefetch(values + place + 64)
+        copy_exactly(values + place, at + LOG_HEADER, size)
+        at += LOG_HEADER + size
 
 
 def _scatter(state: Spilling) -> None:
