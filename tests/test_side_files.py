@@ -99,6 +99,13 @@ def test_a_failed_job_returns_to_the_callers_folder():
     assert os.listdir("../scratch") == []
 
 
+def test_a_folder_on_another_file_system_is_copied():
+    Path("lists/deep").mkdir()
+    Path("lists/deep/french.txt").write_text("deep")
+    seen = run(["all/english.txt", "all/deep/french.txt"], {FILES: f"local://{os.getcwd()}/lists#all"})
+    assert seen == {"all/english.txt": "shipped", "all/deep/french.txt": "deep"}
+
+
 def test_a_name_with_a_hash_is_taken_literally_if_it_exists():
     Path("lists/a#b").write_text("odd")
     assert run(["a#b", "c"], {FILES: "lists/a#b,lists/a#b#c"}) == {"a#b": "odd", "c": "odd"}
