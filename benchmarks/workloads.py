@@ -84,8 +84,11 @@ def catalogue(size: int, slow_size: int) -> dict[str, list[Workload]]:
         peers = [Peer(hadoop_streaming(*scripts), 3), Peer(pipeline(*scripts), 1)]
         return Workload(name, dataset, sengi_streaming(*scripts), peers)
 
+    def on_and_off(job: str) -> Workload:
+        off = sengi_run(job, "sengi.compile=off", name="sengi-off")
+        return Workload(job, slow_log, sengi_run(job), [Peer(off, 1 / 1.05)])
+
     every_peer = [*sql_peers("wordcount", 1), Peer(hadoop("WordCount"), 1), Peer(PYSPARK, 1)]
-    compiler_off = Peer(sengi_run("hash_clients", "sengi.compile=off", name="sengi-off"), 1 / 1.05)
     slow_prose, slow_log = Dataset("prose", slow_size), Dataset("log", slow_size)
     one_line_files = Dataset("one-line-files")
 
@@ -123,7 +126,8 @@ def catalogue(size: int, slow_size: int) -> dict[str, list[Workload]]:
         "scripts": [in_script(kind) for kind in ("accented", "cyrillic", "chinese")],
         "interpreted": [
             Workload("wordcount-off", slow_prose, sengi_run("wordcount", "sengi.compile=off"), [Peer(PYSPARK, 3)]),
-            Workload("hash_clients", slow_log, sengi_run("hash_clients"), [compiler_off]),
+            on_and_off("hash_clients"),
+            on_and_off("fingerprint_clients"),
         ],
         "sort": [Workload("sort", lines, sort, [Peer(GNU_SORT, 2)])],
         "scale": [tenfold("visits-tenfold", log, visits), tenfold("sort-tenfold", lines, sort)],

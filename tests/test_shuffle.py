@@ -243,3 +243,21 @@ def test_a_large_input_is_shuffled_natively_but_not_compiled_when_the_compiler_i
     counters = run({"sengi.compile": "off", WORKERS: 1}, ["x"], mapper=mapper, reducer=reducer).counters["Sengi"]
     assert seen == [written[at] for at in (4, 0, 1, 3, 2)]
     assert (counters["Map records compiled"], counters["Reduce groups compiled"]) == (0, 0)
+
+
+def test_the_native_write_takes_keywords_and_keeps_no_references():
+    def mapper(offset, line, context):
+        key = line * 3
+        references = [sys.getrefcount(key)]
+        for number in range(50_000):
+            context.write(key, number)
+        context.write(value=-1, key=key)
+        with pytest.raises(TypeError, match="value"):
+            context.write(line)
+        for _ in range(50_000):
+            context.write("other", 0)
+        references.append(sys.getrefcount(key))
+        assert references[0] == references[1]
+
+    result = run({"sengi.compile": "always"}, ["ab"], mapper=mapper, reducer=total)
+    assert dict(result) == {"ababab": str(sum(range(50_000)) - 1), "other": "0"}

@@ -27,7 +27,7 @@ _STACK_FRAMES = 12_000
 
 
 def build(entry: str, roots: Roots, varying: Collection[str]) -> Program:
-    """Compile `module:function`, whose one parameter is a `Layout`, and which returns a word."""
+    """Compile `module:function`, whose parameters are each a `Layout` or a word, and which returns a word."""
     for name in MODULES:
         import_module(f"sengi.compiler.runtime.{name}")
     module, _, name = entry.partition(":")
@@ -61,15 +61,19 @@ def _given_up(code: Statements, reason: str) -> Program:
 
 def _lower(code: Statements, function: FunctionType) -> None:
     tree = library_tree(function)
-    code.function = ir.Function(ENTRY, ["i64"], exported=True)
+    types = scopes.parameter_types(tree).values()
+    code.function = ir.Function(ENTRY, ["i64"] * len(types), exported=True)
     code.function.return_type = "i64"
     code.module.functions.append(code.function)
     code.frame = Frame(tree, Known(function), None, 0)
     returns, failed = code.join(), code.join()
     code.frame.handlers = [Handler(lambda _: True, lambda _: failed)]
-    (layout,) = scopes.parameter_types(tree).values()
-    state = Composite(function.__globals__[layout], [Scalar(int, code.function.parameters[0])])
-    returns.path(lambda: code.call(Known(function), [state]))
+    words = [Scalar(int, parameter) for parameter in code.function.parameters]
+    arguments = [
+        word if name == "int" else Composite(function.__globals__[name], [word])
+        for name, word in zip(types, words, strict=True)
+    ]
+    returns.path(lambda: code.call(Known(function), arguments))
     assert not failed, f"{function.__name__} lets an exception out: {code.notes}"
     result = returns.resume()
     code.function.do(f"ret i64 {code.operand(result, int)}")

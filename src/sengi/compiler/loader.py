@@ -15,11 +15,16 @@ from sengi.compiler.program import ENTRY, Program
 
 _MOST_LOADED = 64
 _SIGNATURE = ctypes.c_int64, ctypes.c_void_p
+_VECTOR_CALL = 0x82  # METH_FASTCALL | METH_KEYWORDS
 
 _recent: dict[str, list[Program]] = {}  # for a process that has no cache on disk
 _kernels: dict[str, Function] = {}  # never replaced, since their addresses are handed out
 _lock = threading.RLock()  # for those, and for building, which raises the recursion limit
 _of_thread = threading.local()  # a program's variables are for one thread at a time
+
+
+class _MethodDef(ctypes.Structure):
+    _fields_ = ("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p)
 
 
 class Function:
@@ -36,6 +41,13 @@ class Function:
     def bound(self, state: Layout) -> Callable[[], int]:
         """A faster way to call. The caller keeps this object and the state alive."""
         return partial(self._call, ctypes.addressof(state))
+
+    def builtin(self, name: str, owner: object) -> Callable[..., Any]:
+        """As a function of CPython's own kind, for a kernel that takes `owner` and then a vector call's arguments."""
+        new = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+        definition = vars(self).setdefault("_definition", _MethodDef(name.encode(), self.address, _VECTOR_CALL))
+        made: Callable[..., Any] = new(("PyCFunction_NewEx", ctypes.pythonapi))(ctypes.byref(definition), owner, None)
+        return made
 
 
 def _load(program: Program) -> Any:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import marshal
 import pickle
+import struct
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ HEADER_SIZE = 5  # a tag and a 32-bit little-endian length
 
 SCALARS = frozenset((str, int, float, bool, bytes, type(None)))
 
+_HEADER = struct.Struct("<BI")
 _ENVELOPE_MARK = marshal.dumps((..., None, None), 2)[: HEADER_SIZE + 1]
 
 Piece = tuple[Any, list[Any]]
@@ -46,12 +48,12 @@ def dump(values: list[Any]) -> bytes:
 
 
 def load(data: bytes, count: int) -> list[Any]:
-    loaded: list[Any] = marshal.loads(b"%c%b%b" % (LIST, count.to_bytes(4, "little"), data))
+    loaded: list[Any] = marshal.loads(_HEADER.pack(LIST, count) + data)
     return loaded
 
 
 def may_hold_envelope(data: bytes) -> bool:
-    return _ENVELOPE_MARK in data
+    return data.find(_ENVELOPE_MARK) >= 0  # `in` first tries its operand as an int, and raises
 
 
 def open_envelopes(pieces: Iterator[Piece]) -> Iterator[Piece]:

@@ -18,12 +18,14 @@ from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.native.spill import Assign, Spiller, bytes_to_spill
-from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging
+from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging, Writing
 from sengi.shuffle.native.table import Filing, Table
 from sengi.shuffle.runs import KeyRange, Run
 
 _SIZES = struct.Struct("<II")
 _STAGING_SIZE = 1 << 18
+_STAGING = "sengi.shuffle.native.kernels.staging"
+_WRITTEN_TYPES = (None, str, int, float)  # in the order of `Writing`
 _STAGED_TYPES = (None, str, bytes, int, float, tuple)  # in the order of `Staging`
 _USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average would soon have sums that are rounded
 
@@ -33,6 +35,8 @@ class NativeCollector(Collector):
         self, partitioning: Partitioning, workspace: Workspace, fold: Fold, feeds_combiner: bool, assign: Assign
     ) -> None:
         super().__init__(partitioning, workspace, feeds_combiner)
+        self._writing = Writing.from_buffer(shared := bytearray(Writing(id(self._batch), 0, *map(id, _WRITTEN_TYPES))))
+        self.write = kernel(f"{_STAGING}:write").builtin("write", (shared, self.write))
         self._fold = fold
         self._assign = assign
         self._use(Filing(*fold[:3]))
@@ -48,6 +52,10 @@ class NativeCollector(Collector):
     @property
     def wants_small_pairs(self) -> bool:
         return self._table.wants_small_pairs
+
+    def flush(self) -> None:
+        super().flush()
+        self._writing.batch_limit = self._batch_limit
 
     def take_staged(self, address: int, size: int, pairs: int) -> None:
         """Take in what native code wrote. Whatever `write` was given before that must have been flushed."""
@@ -81,7 +89,7 @@ class NativeCollector(Collector):
     def _absorb(self, batch: list[Any]) -> int:
         start, room = address_of(self._staging), len(self._staging) - memory.PADDING
         state = Staging(id(batch), len(batch), start, start + room, address_of(self._spare), *map(id, _STAGED_TYPES))
-        if (size := kernel("sengi.shuffle.native.kernels.staging:stage")(state) - start) < 0:
+        if (size := kernel(f"{_STAGING}:stage")(state) - start) < 0:
             data = staged(batch)
             if (size := len(data)) > room:
                 self._reserve(size + size // 2)

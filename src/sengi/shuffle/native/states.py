@@ -29,6 +29,15 @@ def entry_size(terms: int) -> int:
     return WORDS + 8 * (terms or 1)
 
 
+class Writing(Layout):
+    batch: int
+    batch_limit: int
+    none: int
+    str_type: int
+    int_type: int
+    float_type: int
+
+
 class Staging(Layout):
     batch: int
     """A list of `count` keys and values in turn."""

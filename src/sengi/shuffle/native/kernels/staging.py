@@ -1,4 +1,4 @@
-"""Staging what a step in CPython wrote, straight from its objects."""
+"""Taking what a step in CPython writes, and staging it straight from its objects."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from sengi.compiler.runtime.text import Bytes, Text
 from sengi.compiler.words import function, load32, load64, move, store8, store64
 from sengi.shuffle.keys import TUPLE
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key
-from sengi.shuffle.native.states import PAIR_HEADER, Staging
+from sengi.shuffle.native.states import PAIR_HEADER, Staging, Writing
 
 IS_NATIVE = True
 
@@ -23,6 +23,29 @@ _as_int = function("PyLong_AsLongLongAndOverflow", [int, int], int)
 _as_float = function("PyFloat_AsDouble", [int], float)
 _as_text = function("PyUnicode_AsUTF8AndSize", [int, int], int)
 _marshalled = function("PyMarshal_WriteObjectToString", [int, int], int)
+_array_data = function("PyByteArray_AsString", [int], int)
+_append = function("PyList_Append", [int, int], int)
+_list_size = function("PyList_Size", [int], int)
+_keep = function("Py_IncRef", [int], None)
+_call = function("PyObject_Vectorcall", [int, int, int, int], int)
+
+
+def write(owner: int, arguments: int, count: int, keywords: int) -> int:
+    """`context.write` for pairs that need no capturing. The owner is a `Writing`, and the function for all others."""
+    state = Writing(_array_data(_tuple_item(owner, 0)))
+    if count == 2 and not keywords and _list_size(state.batch) + 2 < state.batch_limit:
+        key, value = load64(arguments), load64(arguments + 8)
+        key_type, value_type = load64(key + _TYPE), load64(value + _TYPE)
+        if key_type in (state.str_type, state.int_type) and value_type in (
+            state.int_type,
+            state.str_type,
+            state.float_type,
+        ):
+            if _append(state.batch, key) & 1 or _append(state.batch, value) & 1:
+                return 0
+            _keep(state.none)
+            return state.none
+    return _call(_tuple_item(owner, 1), arguments, count, keywords)  # type: ignore[no-any-return]
 
 
 def stage(state: Staging) -> int:
