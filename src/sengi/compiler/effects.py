@@ -32,9 +32,12 @@ _CHANGING_METHODS = {
 _UNFOLLOWED = (ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom, ast.With, ast.ClassDef, ast.AsyncFunctionDef)
 
 
-def is_harmless(function: Any, owner: Any = None, allowed: Collection[Any] = ()) -> bool:
-    """`owner` is the instance, or its class, for a method. The function may do what it likes with the `allowed`."""
-    proof = _Proof(owner, allowed)
+def is_harmless(function: Any, owner: Any = None, allowed: Collection[Any] = (), unseen: Any = MISSING) -> bool:
+    """`owner` is the instance, or its class, for a method.
+
+    The function may do what it likes with the `allowed`, and must not even name what is to be `unseen`.
+    """
+    proof = _Proof(owner, allowed, unseen)
     return proof.follows(function, owner is not None) and not (proof.sees_mutable and proof.changes_something)
 
 
@@ -44,7 +47,8 @@ def is_harmless_call(call: Any) -> bool:
 
 
 class _Proof:
-    def __init__(self, owner: Any, allowed: Collection[Any]) -> None:
+    def __init__(self, owner: Any, allowed: Collection[Any], unseen: Any) -> None:
+        self._unseen = unseen
         self._allowed = [*allowed, *_HARMLESS_BUILTINS]
         self.sees_mutable = self.changes_something = False
         self._owner = owner
@@ -95,6 +99,8 @@ class _Proof:
         )
 
     def _allows(self, value: Any) -> bool:
+        if value is self._unseen is not MISSING:
+            return False
         if is_plain(value):
             self.sees_mutable |= not is_constant(value)
             return not isinstance(value, defaultdict)

@@ -22,7 +22,7 @@ from sengi.compiler.liveness import names_in, read_from_before
 UNWRITTEN = ("", "pairs that others stand for")
 """The counter in which the second half keeps the pairs that it did not need to write."""
 
-_READS = {"conf", "input_file"}
+READS = {"conf", "input_file"}
 _APPLYING = """
 def {name}({owner}_tally_item, _tally_counts, {context}):
     _tally_context = {context}
@@ -50,7 +50,7 @@ def halves_of(function: FunctionType, skipped: int, is_summed: bool) -> Halves |
         return None
     rewriter, item = _Rewriter(context, is_summed), ast.unparse(loop.target)
     body, loop.body = [rewriter.visit(statement) for statement in loop.body], []
-    if not rewriter.is_exact or _uses(body, context, _READS) or _uses(tree.body, context, {*_READS, "counter"}):
+    if not rewriter.is_exact or uses(body, context, READS) or uses(tree.body, context, {*READS, "counter"}):
         return None
     loop.body = source.statements_at(f"{context}.write({item}, 1)", loop)
     text = _APPLYING.format(name=tree.name, owner="".join(f"{name}, " for name in owner), context=context, item=item)
@@ -146,7 +146,7 @@ def _is_costly(loop: ast.For, context: str) -> bool:
     return False
 
 
-def _uses(statements: Sequence[ast.stmt], context: str, allowed: set[str]) -> bool:
+def uses(statements: Sequence[ast.stmt], context: str, allowed: set[str]) -> bool:
     """Whether they could write a pair, or use the context for anything but the `allowed` attributes."""
     nodes = [node for statement in statements for node in ast.walk(statement)]
     owners = [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr in allowed]

@@ -140,10 +140,25 @@ class NativeCollector(Collector):
 
 
 class Tally(NativeCollector):
-    """Sums the values of each key. Its runs have the keys in the order in which they first came."""
+    """Sums the integers of each key, and takes nothing else. Its runs have the keys in their first order."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(Partitioning(), workspace, SUM, False, lambda state, _: state.item_count)
+        write = self.write
+
+        def write_or_give_up(key: Any, value: Any) -> None:
+            try:
+                write(key, value)
+            except Exception:
+                with self._fault:  # the mapper as it was written might not have raised, so it must not hide this
+                    raise NotFoldable from None
+
+        self.write = write_or_give_up
+
+    def _use(self, filing: Filing) -> None:
+        if not filing.terms:
+            raise NotFoldable
+        super()._use(filing)
 
     def _write(self, wanted: int) -> Run:
         self._runs.append(run := self._spiller.write_unsorted())

@@ -19,6 +19,7 @@ from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.runs import KeyRange, Segment, are_folded, size_of
 from sengi.tasks.backend import Backend, Sink
 from sengi.tasks.mapping import Mapping
+from sengi.tasks.native.accumulating import accumulate
 from sengi.tasks.native.mapping import MapSession, line_roots
 from sengi.tasks.native.partitioning import assign
 from sengi.tasks.native.reducing import ReduceSession
@@ -47,6 +48,7 @@ class NativeBackend(Backend):
         self.notes: Sequence[Note] = ()
         """Why the latest step, or some of it, was not compiled."""
         self._idle: dict[object, list[Any]] = {}
+        self._not_accumulated: set[int] = set()
         self._talliers: dict[object, Tallier | None] = {}  # only the latest, since each holds memory
 
     def collector(
@@ -73,9 +75,17 @@ class NativeBackend(Backend):
         def apply(reducing: Reducing, segments: Sequence[Segment]) -> None:
             self._reduce(reducing, segments, KeyRange(), cast(Collector, sink).workspace, sink)
 
-        tallier = self._tallier(step, split, sink)
-        is_tallied = tallier and tallier.pays and is_harmless_call(step.call) and is_harmless_call(source["parse"])
-        return (tallier.map(step, run, apply) if tallier and is_tallied else None) or run(step, sink)
+        is_large = split.length >= _SMALLEST_TALLIED_SPLIT or self._plan.compiles_all
+        if not is_large or step.skipper or not isinstance(sink, Collector):
+            return run(step, sink)
+        tallier = self._tallier(step, sink)
+        if tallier and tallier.pays and is_harmless_call(step.call) and is_harmless_call(source["parse"]):
+            return tallier.map(step, run, apply) or run(step, sink)
+        if (function := id(getattr(step.call, "__func__", step.call))) not in self._not_accumulated:
+            if mapping := accumulate(step, source["parse"], run, sink.workspace):
+                return mapping
+            self._not_accumulated.add(function)
+        return run(step, sink)
 
     def reduce(
         self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
@@ -85,10 +95,7 @@ class NativeBackend(Backend):
         self.notes = []
         self._reduce(reducing, segments, keys, workspace, sink)
 
-    def _tallier(self, step: RunningStep, split: Split, sink: Sink) -> Tallier | None:
-        is_large = split.length >= _SMALLEST_TALLIED_SPLIT or self._plan.compiles_all
-        if not is_large or step.skipper or not isinstance(sink, Collector):
-            return None
+    def _tallier(self, step: RunningStep, sink: Collector) -> Tallier | None:
         if (key := (getattr(step.call, "__func__", step.call), sink, sink.folding)) not in self._talliers:
             self._talliers = {key: Tallier.of(step, self._plan.fold, sink)}
         return self._talliers[key]

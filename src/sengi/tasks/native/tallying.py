@@ -12,7 +12,7 @@ from sengi.compiler.tallying import UNWRITTEN, Halves, halves_of
 from sengi.context import Context
 from sengi.counters import TaskCounters
 from sengi.errors import NotFoldable, SengiError
-from sengi.shuffle.base import Collector
+from sengi.shuffle.base import Collector, Workspace
 from sengi.shuffle.native.collector import Tally
 from sengi.shuffle.runs import Run, Segment, removed_after
 from sengi.tasks.mapping import Mapping
@@ -32,7 +32,7 @@ class Tallier:
         self.pays = True
         self._halves = halves
         self._sink = sink
-        self._tally = Tally(sink.workspace._replace(memory=sink.workspace.memory // _MEMORY_SHARE))
+        self._tally = new_tally(sink.workspace)
 
     @staticmethod
     def of(step: RunningStep, fold: Fold, sink: Collector) -> Tallier | None:
@@ -49,13 +49,9 @@ class Tallier:
         """`count` maps the split, and `apply` reduces. After `None`, nothing is done, and the whole mapper must run."""
         tally, sink, counters = self._tally, self._sink, TaskCounters()
         before, was_folding, self.pays = tally.records, sink.folding, False
-        try:
-            mapping = count(_half(step, self._halves.counting, tally, counters), tally)
-            runs = tally.take_runs()
-        except (SengiError, NotFoldable):
+        if not (counted := tallied(step, self._halves.counting, count, tally, counters)):
             return None
-        if not tally.folding:  # an item is no plain key
-            return None
+        mapping, runs = counted
         applying = Reducing(_half(step, self._halves.applying, sink, counters))
         if not _succeeds(apply, applying, runs, sink):
             count(step, sink)  # raises the mapper's own exception, with its record
@@ -63,10 +59,32 @@ class Tallier:
         if sink.folding != was_folding:
             raise NotFoldable
         sink.records += counters.pop(UNWRITTEN).value if UNWRITTEN in counters else 0
-        for (group, name), counter in counters.items():
-            step.context.counter(group, name).increment(counter.value)  # type: ignore[arg-type]
+        add_counters(counters, step)
         self.pays = tally.records - before >= _LEAST_REPEATS * (applying.compiled + applying.interpreted)
         return mapping
+
+
+def new_tally(workspace: Workspace) -> Tally:
+    return Tally(workspace._replace(memory=workspace.memory // _MEMORY_SHARE))
+
+
+def tallied(
+    step: RunningStep,
+    counting: Callable[..., Any],
+    count: Callable[[RunningStep, Collector], Mapping],
+    tally: Tally,
+    counters: TaskCounters,
+) -> tuple[Mapping, list[Run]] | None:
+    """Map with `counting` in the step's place. `None` if it fails, or writes anything but plain keys and integers."""
+    try:
+        return count(_half(step, counting, tally, counters), tally), tally.take_runs()
+    except (SengiError, NotFoldable):
+        return None
+
+
+def add_counters(counters: TaskCounters, step: RunningStep) -> None:
+    for (group, name), counter in counters.items():
+        step.context.counter(group, name).increment(counter.value)  # type: ignore[arg-type]
 
 
 def _succeeds(apply: Apply, applying: Reducing, runs: Sequence[Run], sink: Collector) -> bool:
