@@ -6,9 +6,10 @@ import re
 import textwrap
 
 PRELUDE = """\
-import csv, heapq, itertools, json, math, os, re, string
+import bisect, csv, heapq, itertools, json, math, os, re, statistics, string
 from datetime import datetime
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, namedtuple
+from urllib.parse import urlparse
 from operator import itemgetter
 from sengi import Descending, Mapper, Reducer
 
@@ -17,6 +18,7 @@ PRICES = {"a": 1, "the": 20, "é": -3, "x" * 17: 2**40}
 PAIRS = {1: ("one", 1.5), 2: ("two", -0.0), 200: ("ok", 3.0)}
 USERS = {"a": {"name": "A", "tags": {"the", "é"}}, "1": {"name": "One", "age": 3}, "": {}}
 RULES = [(re.compile("a+"), "as"), (re.compile(r"\\d"), "digit")]
+Pair = namedtuple("Pair", "left right")
 NAMES = ["zero", "one", "два", ""]
 NO_PUNCTUATION = str.maketrans("ab", "éX", string.punctuation)
 
@@ -47,6 +49,7 @@ GRAMMAR = {
         {s}.encode().upper().decode() | os.path.basename(context.input_file) | self.label | self.tag({s})
         datetime.strptime(word, {t}).strftime({t}) | str({l}) | next(iter({l}), "none") | {s}.casefold()
         json.dumps({a}) | json.dumps(dict(zip({l}, {n})), ensure_ascii=False, separators=(",", ":"))
+        urlparse({s}).path | Pair({i}, right={s}).right | Pair(*{l}).left
         """,
     "i": """
         len({s}) | len({l}) | int({s}) | int({l}[{k}]) | int({f}) | ({i} + {i}) | ({i} - {i}) | ({i} * {i})
@@ -56,7 +59,8 @@ GRAMMAR = {
         min({n}, default=0) | min({i}, {i}) | round({f}) | math.floor({f}) | math.ceil({f}) | clip({i}) | PRICES[{s}]
         PRICES.get({s}, {i}) | self.lengths.get({s}, 0) | ({b} + {b}) | len(set({l})) | {n}[{k}] | int({s}, 16)
         sum(1 for c in {s} if c.isalpha()) | re.search({p}, {s}).end() | divmod({i}, {i})[1] | len(set({l}) & WORDS)
-        datetime.strptime({s}, {t}).weekday() | ({i} if {b} else {i}) | len({s}.encode())
+        datetime.strptime({s}, {t}).weekday() | ({i} if {b} else {i}) | len({s}.encode()) | {i}.bit_length()
+        bisect.bisect({n}, {i}) | bisect.bisect_left(NAMES, {s})
         """,
     "f": """
         float({s}) | float({l}[{k}]) | float({i}) | ({i} / {i}) | ({f} + {f}) | ({f} - {i}) | ({f} * {f}) | ({f} / {f})
@@ -80,7 +84,7 @@ GRAMMAR = {
         {l}[{k}:] | {l}[:{k}] | {l}[::-1] | ({l} + {l}) | [w.lower() for w in {l}] | [w for w in {l} if len(w) > {z}]
         [{s}, {s}] | [a + b for a, b in zip({l}, {l})] | list(pieces({s}, 7)) | list(map(str, {n})) | list(set({l}))
         list(filter(None, {l})) | list(reversed({l})) | next(csv.reader([{s}])) | list(dict(zip({l}, {n})))
-        [m.group() for m in re.finditer({p}, {s})] | [w * n for n, w in enumerate({l}[:3])]
+        [m.group() for m in re.finditer({p}, {s})] | [w * n for n, w in enumerate({l}[:3])] | {s}.rsplit(None, {k})
         """,
     "n": """
         [len(w) for w in {l}] | list(map(int, {l})) | list(range({k}, clip({i}))) | sorted({n}) | [{i}, {i}]
@@ -93,6 +97,7 @@ GRAMMAR = {
         ({s} in USERS["a"]["tags"]) | list(itertools.pairwise({l})) | max(enumerate({l}), key=itemgetter(1))
         list(itertools.combinations({l}[:4], 2)) | list(itertools.permutations({n}[:3], 2)) | (tuple({l}) == ("a",))
         list(itertools.chain({l}, {s})) | [name for rule, name in RULES if rule.search({s})] | {l}[0]
+        statistics.median({n}) | statistics.mean({n}) | statistics.median({l})
         """,
     "y": "{s} | {s} | {s} | {i} | {i} | ({s}, {i}) | ({s}, {s}) | None | {s}.encode() | ({i}, ({s}, None)) | {b} | {f}"
     " | tuple({l}) | ({f}, {s}) | ({s}, Descending({i})) | Descending(({s}, {f}))",
@@ -136,6 +141,10 @@ STATEMENTS = """
     kept = [];for item in {l}:;    kept.append((len(item), item));kept.sort();context.write(word, kept[:2])
     if line[:1] == chr(123):;    event = json.loads(line);    context.write(event["a"], event.get("b"))
     if line[:1] == chr(123):;    event = json.loads(line);    context.write(("a" in event, len(event)), event["c"][0])
+    match {a}:;    case "a" | 1 | None: context.write(1, 1);    case [x, *y] if {b}: context.write(2, (x, y))
+    match {l}:;    case [x]: context.write(x, 1);    case ["a" | "the" as x, *_, y]: context.write(x, y)
+    heap = [];for w in {l}:;    heapq.heappush(heap, (len(w), w));context.write(heapq.heappop(heap), heap)
+    heap = [0, 1.0];for n in {n}:;    context.write(word, heapq.heappushpop(heap, n % 3));context.write(word, heap)
     if {b}:;    raise ValueError("refused")
     """
 REDUCERS = """

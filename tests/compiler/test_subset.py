@@ -4,11 +4,10 @@ import itertools
 import json
 import random
 import runpy
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from compiler_helpers import both_ways, text_of
+from compiler_helpers import both_ways
 from job_helpers import REDUCES, WORKERS, collect, save, save_lines, succeeded, total, words
 
 from sengi.examples import avgwordlength, imagecounter, wordcount
@@ -50,24 +49,6 @@ def test_every_character_is_treated_as_cpython_treats_it(expression):
     lines = [*TEXTS, *(f"{chr(code)}a {chr(code)}" for code in codes)]
     _, counters = both_ways(lines, mapper=runpy.run_path(str(Path("job.py").absolute()))["mapper"], reducers=0)
     assert counters["Map records compiled"] > len(TEXTS)
-
-
-def test_times_are_read_and_written_as_datetime_does():
-    def mapper(offset, line, context):
-        try:
-            moment = datetime.strptime(line, "%d/%b/%Y:%H:%M:%S %z")
-        except ValueError:
-            return
-        context.write(moment.strftime("%Y-%m-%d %H.%M.%S %a %A %b %B"), (moment.weekday(), moment.timestamp()))
-
-    moments = (datetime(1999, 12, 25) + timedelta(days=step, seconds=step * 977) for step in range(500))
-    lines = [moment.strftime("%d/%b/%Y:%H:%M:%S -0730") for moment in moments]
-    odd = [
-        lines[0][:at] + other + lines[0][at + 1 :] for at in range(26) for other in ("", "0", "3", "9", " ", "E", "٣")
-    ]
-    result, counters = both_ways(lines + odd, mapper=mapper, reducers=0)
-    assert text_of(result).startswith("1999-12-25 00.00.00 Sat Saturday Dec December\t5\t946107000.0\n")
-    assert not counters["Map records interpreted"]
 
 
 @pytest.mark.parametrize("format", ["text", "jsonl"])

@@ -28,14 +28,29 @@ def answer(more: Mapping[str, Callable[..., Any]], question: bytes) -> bytes:
         return b"" if type(error) is ValueError else UNANSWERED
 
 
-def _make_moment(name: str, *args: Any) -> tuple[Any, ...]:
-    """A `datetime` as seven numbers, and then its offset in seconds or `None`."""
-    moment = getattr(import_module("datetime").datetime, name)(*args)
-    offset = moment.utcoffset()
-    fields = (*moment.timetuple()[:6], moment.microsecond, None if offset is None else offset.total_seconds())
-    if repr(_moment(fields)) != repr(moment):  # a zone with a name, for one
+def numbers_of(value: Any) -> Any:
+    """A date or a time as seven numbers, and then its offset in seconds or `None`. A span as microseconds."""
+    if not hasattr(value, "year"):
+        return value // value.resolution
+    if not hasattr(value, "hour"):
+        return (*value.timetuple()[:6], 0, None)
+    offset = None if value.tzinfo is None else offset_of(value.tzinfo)
+    if value.fold:
         raise NotImplementedError
-    return fields
+    return (*value.timetuple()[:6], value.microsecond, offset)
+
+
+def offset_of(zone: Any) -> float:
+    """Raises unless the offset says all about the zone."""
+    from datetime import timezone
+
+    if type(zone) is not timezone or repr(zone) != repr(timezone(zone.utcoffset(None))):
+        raise NotImplementedError
+    return zone.utcoffset(None).total_seconds()
+
+
+def _make_moment(kind: str, name: str, *args: Any) -> Any:
+    return numbers_of(getattr(getattr(import_module("datetime"), kind), name)(*args))
 
 
 def _moment(fields: tuple[Any, ...]) -> Any:
@@ -47,6 +62,7 @@ def _moment(fields: tuple[Any, ...]) -> Any:
 _OWN: dict[str, Callable[..., Any]] = {
     "in_set_order": lambda items: list(set(items)),
     "sliced": sliced,
+    "of_url": lambda url, name: getattr(import_module("urllib.parse").urlparse(url), name),
     "make_moment": _make_moment,
     "of_moment": lambda fields, name, *args: getattr(_moment(fields), name)(*args),
     "of_date": lambda fields, name, *args: getattr(_moment(fields).date(), name)(*args),

@@ -21,6 +21,7 @@ _HARMLESS_MODULES = {
     *("html", "itertools", "re", "statistics", "unicodedata", "urllib.parse"),
 }
 _HARMLESS_FUNCTIONS = {
+    *("_bisect.bisect_left", "_bisect.bisect_right", "zlib.crc32"),
     *("heapq.nlargest", "heapq.nsmallest", "json.dumps", "json.loads"),
     *("sengi.shuffle.keys.Descending", "sengi.shuffle.keys.default_partition"),
 }

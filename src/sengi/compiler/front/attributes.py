@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sengi.compiler import ir
-from sengi.compiler.front.calls import BOUND, Calls, Generator, Method, Named
+from sengi.compiler.front.calls import BOUND, Calls, Generator, Instance, Method, Named
 from sengi.compiler.guards import MISSING, inherited_attribute, own_attribute
 from sengi.compiler.layouts import Layout
 from sengi.compiler.primitives import OBJECTS, Record
@@ -24,6 +24,8 @@ class Attributes(Calls):
             return found
         if is_private(name):
             raise Unsupported("names that start with two underscores are not compiled")
+        if isinstance(owner, Composite) and isinstance(owner.kind, Instance):
+            return self._instance_attribute(owner, name)
         if isinstance(owner, Known) and not is_plain(owner.value):
             if qualified_name(type(owner.value)) not in OBJECTS:
                 return self._outside_attribute(owner, name)
@@ -90,6 +92,21 @@ class Attributes(Calls):
             return ""
         return self.word(self.operand(owner.parts[0], int), getattr(owner.kind, name).offset // 8)
 
+    def _instance_attribute(self, owner: Composite, name: str) -> Value:
+        kind, *fields = owner.parts
+        if name in owner.kind.names:
+            return fields[owner.kind.names.index(name)]  # type: ignore[no-any-return]
+        found = self.derive(inherited_attribute, [kind, Known(name)])
+        if member := self._bound_member(found, owner):
+            return member
+        raise Unsupported(f"{owner.kind.stands_for.__name__}.{name} is not compiled")
+
+    def _bound_member(self, found: Value, owner: Value) -> Value | None:
+        member = self.samples([found])[0]
+        if type(member) is property:
+            return self.call(self.derive(getattr, [found, Known("fget")]), [owner])
+        return Composite(BOUND, [found, owner]) if isinstance(member, FunctionType) else None
+
     def _outside_attribute(self, owner: Known, name: str) -> Value:
         is_class = isinstance(owner.value, type)
         if not is_class and not _is_missing(found := self.derive(own_attribute, [owner, Known(name)])):
@@ -103,10 +120,10 @@ class Attributes(Calls):
             return Composite(BOUND, [self.derive(getattr, [found, Known("__func__")]), first])
         if is_class and owner.value.__module__ in ("builtins", "datetime") and member is not MISSING:
             return self.derive(getattr, [owner, Known(name)])
-        if isinstance(member, FunctionType):
-            return found if is_class else Composite(BOUND, [found, owner])
-        if type(member) is property and not is_class:
-            return self.call(self.derive(getattr, [found, Known("fget")]), [owner])
+        if is_class and isinstance(member, FunctionType):
+            return found
+        if not is_class and (bound := self._bound_member(found, owner)):
+            return bound
         if member is MISSING or hasattr(type(member), "__get__"):
             label = owner.value.__name__ if isinstance(owner.value, type | ModuleType) else type(owner.value).__name__
             raise Unsupported(f"{label}.{name} is not compiled" if member is not MISSING else f"{label} has no {name}")

@@ -15,6 +15,7 @@ from sengi.compiler.front.routines import Routines
 from sengi.compiler.guards import MISSING, call_method, default_of, global_of
 from sengi.compiler.kinds import Kind
 from sengi.compiler.layouts import Layout
+from sengi.compiler.plain_classes import field_names
 from sengi.compiler.primitives import FUNCTIONS, METHODS, OBJECTS, Primitive, Record
 from sengi.compiler.purity import is_pure, is_pure_attribute, qualified_name
 from sengi.compiler.source import FunctionTree, library_tree, tree_of
@@ -47,6 +48,13 @@ class Closure(NamedTuple):
 class Named(NamedTuple):
     """The kind of a `**kwargs` dictionary."""
 
+    names: tuple[str, ...]
+
+
+class Instance(NamedTuple):
+    """The kind of a named tuple or a dataclass. Its parts are the class, and then the fields."""
+
+    stands_for: type
     names: tuple[str, ...]
 
 
@@ -95,6 +103,12 @@ class Calls(Routines):
         if isinstance(value, Known) and value.value is MISSING and not is_native(function.value):
             raise Unsupported(f"{name} is not defined")
         return value
+
+    def fields_of(self, kind: Value) -> tuple[str, ...]:
+        """Those of a named tuple's class or a dataclass, and none for anything else."""
+        is_class = isinstance(kind, Known) and kind.origin and isinstance(kind.value, type) and field_names(kind.value)
+        names: tuple[str, ...] = self.constant(self.derive(field_names, [kind])) if is_class else ()
+        return names
 
     def adapt(self, value: Value) -> Value:
         """A `Record` for an object from outside, if there is one for its class."""
@@ -195,6 +209,8 @@ class Calls(Routines):
             return result
         if replacement := FUNCTIONS.get(name := qualified_name(function)):
             return self._call_library(Known(replacement), args, keywords)
+        if names := self.fields_of(callee):
+            return self._construct(callee, names, args, keywords)
         if isinstance(function, MethodDescriptorType) and args:
             return self.cases(args[:1], partial(self._call_descriptor, function, args[1:], keywords))
         if isinstance(function, MethodType):
@@ -208,6 +224,12 @@ class Calls(Routines):
         if not (tree := tree_of(function)):
             raise Unsupported(f"the source of {function.__name__} is missing, or has changed since it was loaded")
         return self._enter(Closure(tree, callee), self._arguments(Closure(tree, callee), args, keywords))
+
+    def _construct(self, kind: Known, names: tuple[str, ...], args: Sequence[Value], keywords: Keywords) -> Value:
+        given = dict(zip(names, args, strict=False)) | dict(keywords)
+        if len(args) + len(keywords) != len(names) or given.keys() != set(names):
+            raise Unsupported(f"making a {kind.value.__name__} is compiled where every field is given")
+        return Composite(Instance(kind.value, names), [kind, *(self.escape(given[name]) for name in names)])
 
     def _call_descriptor(self, function: Any, args: Sequence[Value], keywords: Keywords, first: Value) -> Value:
         if self.type_of(first) is not function.__objclass__:

@@ -85,7 +85,12 @@ class Expressions(Operators):
         return self.subscript(owner, self.evaluate(index))
 
     def _on_Call(self, node: ast.Call) -> Value:
-        callee, args = self.evaluate(node.func), self._listed(node.args)
+        callee = self.evaluate(node.func)
+        match node:
+            case ast.Call(_, [ast.Starred(items)], []) if count := len(self.fields_of(callee)):
+                args = self.items_of(self.call(Known(lists.spread), [self.evaluate(items), Known(count)]))
+            case _:
+                args = self._listed(node.args)
         keywords: dict[str, Value] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)

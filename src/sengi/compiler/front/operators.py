@@ -108,6 +108,8 @@ class Operators(Attributes):
         name, on_words, on_floats = _COMPARISONS[op]
         if result := self.compute(getattr(operator, name), [left, right]):
             return result
+        if as_integers := self.find_method(left, "comparable"):
+            return self.compare(op, *self.items_of(self.call(Known(as_integers), [left, right])))
         kinds = {self.type_of(left), self.type_of(right)}
         if kinds <= {int, bool} or kinds == {float}:
             instruction = f"fcmp {on_floats}" if float in kinds else f"icmp {on_words}"

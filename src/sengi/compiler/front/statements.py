@@ -34,12 +34,15 @@ class Statements(Expressions):
             case ast.Subscript(value=owner, slice=index):
                 self._set_item(self.evaluate(owner), self.evaluate(index), value)
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                stars = [at for at, one in enumerate(targets) if isinstance(one, ast.Starred)]
-                if stars:
-                    counts = Known(stars[0]), Known(len(targets) - stars[0] - 1)
-                    value = self.call(Known(lists.unpacked_around), [value, *counts])
-                for one, item in zip(targets, self.unpack(value, len(targets)), strict=True):
+                items = self._unpack_around(value, [isinstance(one, ast.Starred) for one in targets])
+                for one, item in zip(targets, items, strict=True):
                     self._assign(one.value if isinstance(one, ast.Starred) else one, item)
+
+    def _unpack_around(self, value: Value, are_stars: list[bool]) -> Sequence[Value]:
+        if any(are_stars):
+            before = are_stars.index(True)
+            value = self.call(Known(lists.unpacked_around), [value, Known(before), Known(len(are_stars) - before - 1)])
+        return self.unpack(value, len(are_stars))
 
     def _set_item(self, owner: Value, index: Value, value: Value) -> None:
         if isinstance(owner, Known):
@@ -125,6 +128,54 @@ class Statements(Expressions):
             partial(self.run, node.orelse),
             False if is_rare else None,
         )
+
+    def _on_Match(self, node: ast.Match) -> None:
+        subject, done = self.escape(self.evaluate(node.subject)), self.join()
+
+        def attempt(case: ast.match_case, missed: Join) -> None:
+            for name, value in self._captures(case.pattern, subject, missed):
+                self.bind(self.frame, name, value)
+            if case.guard:
+                self.fork(self.test(case.guard), lambda: None, missed.arrive)
+            self.run(case.body)
+
+        def each_case() -> None:
+            for case in node.cases:
+                done.path(partial(attempt, case, missed := self.join()))
+                missed.resume()
+
+        done.path(each_case)
+        done.resume()
+
+    def _captures(self, pattern: ast.pattern, subject: Value, missed: Join) -> list[tuple[str, Value]]:
+        """Carries on if the subject matches, with what is to be bound."""
+        match pattern:
+            case ast.MatchAs(inner, name):
+                captures = self._captures(inner, subject, missed) if inner else []
+                return [*captures, (name, subject)] if name else captures
+            case ast.MatchStar(name):
+                return [(name, subject)] if name else []
+            case ast.MatchSequence(parts):
+                stars = [isinstance(part, ast.MatchStar) for part in parts]
+                size = Known(stars.count(False)), Known(any(stars))
+                self.fork(self.call(Known(lists.is_sequence_of), [subject, *size]), lambda: None, missed.arrive)
+                items = zip(parts, self._unpack_around(subject, stars), strict=True)
+                return [capture for part, item in items for capture in self._captures(part, item, missed)]
+        self.fork(self._is_literal(pattern, subject), lambda: None, missed.arrive)
+        return []
+
+    def _is_literal(self, pattern: ast.pattern, subject: Value) -> Value:
+        match pattern:
+            case ast.MatchValue(value):
+                return self.compare(ast.Eq, subject, self.evaluate(value))
+            case ast.MatchSingleton(constant):
+                return self.compare(ast.Is, subject, Known(constant))
+            case ast.MatchOr([first, *rest]):
+                others = partial(self._is_literal, ast.MatchOr(rest), subject)
+                return self.fork(self._is_literal(first, subject), lambda: Known(True), others)
+            case ast.MatchOr([]):
+                return Known(False)
+        raise Unsupported("match is compiled for values, sequences and names, and | for values")
 
     def _on_Assert(self, node: ast.Assert) -> None:
         if __debug__:

@@ -9,6 +9,7 @@ from sengi.compiler.words import (
     choose,
     difference_overflows,
     function,
+    leading_zeros,
     product_overflows,
     shift_signed,
     sum_overflows,
@@ -271,6 +272,11 @@ def radians(number: Any, /) -> Any:
     return real(number) * (3.141592653589793 / 180.0)
 
 
+@method(int)
+def bit_length(number: int) -> int:
+    return 64 - leading_zeros(choose(number < 0, -number, number))
+
+
 @method(float)
 def is_integer(number: float) -> Any:
     return is_finite(number) and _floor(number) == number
@@ -312,3 +318,4 @@ for _name in ("atan2", "hypot", "degrees", "log1p", "fmod", "copysign", "erf"):
     _register_asked(f"math.{_name}", "float")
 for _name in ("gcd", "isqrt", "comb", "factorial"):
     _register_asked(f"math.{_name}", "int")
+_register_asked("zlib.crc32", "int")

@@ -22,6 +22,13 @@ def fields_of(format: str, more_codes: str) -> Fields:
     return tuple(zip(parts[::2], [*parts[1::2], ""], strict=True)) if format and is_simple else ()
 
 
+ISO_DATE = fields_of("%Y-%m-%d", "")
+
+
+def iso_fields(separator: str) -> Fields:
+    return fields_of(f"%Y-%m-%d{separator}%H:%M:%S", "")
+
+
 def readable_fields(format: str) -> Fields:
     """Those of a format with a year, no field twice, and no offset but at the end, where no seconds can follow."""
     fields = fields_of(format, "bz")

@@ -80,7 +80,7 @@ def text_of(value: Any, /) -> Any:
         return _text_of_float(value, ord("r"), 0, _ADD_POINT_ZERO)
     if value is None or kind is bool:
         return "None" if value is None else "True" if value else "False"
-    return value.asked("str", "__str__") if kind in (date, datetime) else ask(("str",), "builtins.str", value)
+    return value.__str__() if kind in (date, datetime) else ask(("str",), "builtins.str", value)
 
 
 @replaces("builtins.repr")

@@ -236,6 +236,23 @@ def unpacked(source: Any, count: int) -> tuple[Any, ...]:
     return _some(items, 0, count)
 
 
+def spread(source: Any, count: int) -> tuple[Any, ...]:
+    """`function(*source)`, for a function of so many arguments."""
+    items = list_of(source)
+    if len(items) != count:
+        raise Bail
+    return _some(items, 0, count)
+
+
+def is_sequence_of(subject: Any, count: int, or_more: bool) -> bool:
+    """`case [a, b]` and `case [a, b, *rest]`"""
+    if subject is None or type(subject) in (bool, int, float, str, bytes):
+        return False
+    if type(subject) not in (list, tuple):
+        refuse(f"matching a {type(subject).__name__} against a sequence is not compiled")
+    return len(subject) >= count if or_more else len(subject) == count
+
+
 def unpacked_around(source: Any, before: int, after: int) -> tuple[Any, ...]:
     """`a, *rest, c = source`"""
     items = list_of(source)

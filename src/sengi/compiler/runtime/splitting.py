@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from sengi.compiler.primitives import Record, each, known, method, routine, stack_space
-from sengi.compiler.runtime.asking import ask, kind_like
 from sengi.compiler.runtime.charsets import CharSet, of_characters, passing
 from sengi.compiler.runtime.lists import List, checked_index, list_of, new_list, turn_round
 from sengi.compiler.runtime.memory import nth_bit
 from sengi.compiler.runtime.strings import separator
 from sengi.compiler.runtime.text import Text, find_last_text, find_member, find_text, members, runs, view
-from sengi.compiler.words import choose, count_ones, leading_zeros, load64, store64, trailing_zeros
+from sengi.compiler.words import below, choose, count_ones, leading_zeros, load64, store64, trailing_zeros
 
 IS_NATIVE = True
 
@@ -189,7 +188,7 @@ def _split_runs(text: Text, filled: CharSet, most: int) -> List:
 @method(str, bytes)
 def rsplit(text: Text, /, sep: Any = None, maxsplit: int = -1) -> Any:
     if sep is None:
-        return ask((("list", kind_like(text)),), "rsplit", text, sep, maxsplit)
+        return _last_words(text, maxsplit)
     pieces, end = new_list(), text.end()
     separator(text, sep)
     while maxsplit and (at := find_last_text(sep, text.address, end)) >= 0:
@@ -199,3 +198,12 @@ def rsplit(text: Text, /, sep: Any = None, maxsplit: int = -1) -> Any:
     pieces.push(view(text, text.address, end))
     turn_round(pieces)
     return pieces
+
+
+def _last_words(text: Any, count: int) -> Any:
+    words = list_of(text.split())
+    if not below(count, len(words)):
+        return words
+    last_kept = len(words) - count - 1
+    words[last_kept] = view(text, text.address, words.at(last_kept).end())  # type: ignore[index]
+    return words[last_kept:]  # type: ignore[index]
