@@ -97,7 +97,8 @@ GRAMMAR = {
         ({s} in USERS["a"]["tags"]) | list(itertools.pairwise({l})) | max(enumerate({l}), key=itemgetter(1))
         list(itertools.combinations({l}[:4], 2)) | list(itertools.permutations({n}[:3], 2)) | (tuple({l}) == ("a",))
         list(itertools.chain({l}, {s})) | [name for rule, name in RULES if rule.search({s})] | {l}[0]
-        statistics.median({n}) | statistics.mean({n}) | statistics.median({l})
+        statistics.median({n}) | statistics.mean({n}) | statistics.median({l}) | dict(zip({l}, {n}))
+        dict([("k", {a}), ({i}, {a})])
         """,
     "y": "{s} | {s} | {s} | {i} | {i} | ({s}, {i}) | ({s}, {s}) | None | {s}.encode() | ({i}, ({s}, None)) | {b} | {f}"
     " | tuple({l}) | ({f}, {s}) | ({s}, Descending({i})) | Descending(({s}, {f}))",

@@ -151,3 +151,24 @@ def test_aggregate_is_compiled():
     save_lines("in", (f"{kinds[number % 4]}:k{number % 9}\t{number * 37 % 101 - 50}" for number in range(500)))
     output, counters = streamed("always", {}, reducer="aggregate")
     assert (output, counters["Reduce groups interpreted"]) == (streamed("off", {}, reducer="aggregate")[0], 0)
+
+
+def described(offset, line, context):
+    number = int(line)
+    context.write(number % 7, {"n": number, "name": f"é{number}", "half": number / 2})
+    context.write("mixed", [{}, {"in": {1: (2, [3])}}] if number % 2 else {"list": [number], "pair": (None, "x" * 90)})
+
+
+def summarised(key, records, context):
+    if key == "mixed":
+        return context.write(key, len([record for record in records if "pair" in record]))
+    records = sorted(records, key=itemgetter("name"))
+    records[0]["n"] += 1
+    context.write(key, (sum(record["n"] for record in records), records[0]))
+
+
+@pytest.mark.parametrize("count", [300, 30_000])
+def test_dicts_as_values(count):
+    _, counters = both_ways(range(count), ONE_MIB, mapper=described, reducer=summarised)
+    assert counters["Map records compiled"] == count
+    assert counters["Reduce groups compiled"] >= 7 or count > 300

@@ -33,6 +33,8 @@ def capture(value: Any) -> Any:
         return value
     if type(value) is list and SCALARS.issuperset(map(type, value)):
         return value.copy()
+    if type(value) is dict and SCALARS.issuperset(map(type, (*value, *value.values()))):
+        return value.copy()
     return (..., pickled(value), None)
 
 

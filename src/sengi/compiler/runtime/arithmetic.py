@@ -3,7 +3,6 @@
 from typing import Any
 
 from sengi.compiler.primitives import Bail, method, refuse, replaces
-from sengi.compiler.runtime.asking import ask
 from sengi.compiler.words import (
     below,
     choose,
@@ -66,7 +65,7 @@ def _has_float(left: Any, right: Any) -> bool:
     return type(left) is float or type(right) is float
 
 
-def _divisor(number: Any) -> Any:
+def divisor(number: Any) -> Any:
     if not number:
         raise ZeroDivisionError
     return number
@@ -112,21 +111,21 @@ def mul(left: Any, right: Any) -> Any:
 
 def truediv(left: Any, right: Any) -> Any:
     if _has_float(left, right):
-        return real(left) / _divisor(real(right))
-    return exactly_real(left) / _divisor(exactly_real(right))
+        return real(left) / divisor(real(right))
+    return exactly_real(left) / divisor(exactly_real(right))
 
 
 @replaces("builtins.divmod")
 def divide(left: Any, right: Any, /) -> tuple[Any, Any]:
     if _has_float(left, right):
-        return _divide_floats(real(left), _divisor(real(right)))
+        return _divide_floats(real(left), divisor(real(right)))
     return _divide_words(left, right)
 
 
 def _divide_words(left: int, right: int) -> tuple[int, int]:
     if left == _SMALLEST:
         raise Bail
-    quotient, rest = left // _divisor(right), left % right
+    quotient, rest = left // divisor(right), left % right
     is_short = (rest != 0) & ((rest ^ right) < 0)
     return quotient - whole(is_short), rest + choose(is_short, right, 0)
 
@@ -280,42 +279,3 @@ def bit_length(number: int) -> int:
 @method(float)
 def is_integer(number: float) -> Any:
     return is_finite(number) and _floor(number) == number
-
-
-_logarithm = function("log", [float], float)
-
-
-@replaces("math.log")
-def log(number: Any, /, *base: Any) -> Any:
-    result = _from_library(_logarithm, "math.log", number)
-    if len(base) > 1:
-        raise TypeError
-    return result / _divisor(_from_library(_logarithm, "math.log", base[0])) if base else result
-
-
-def _from_library(compute: Any, name: str, number: Any) -> Any:
-    result = compute(real(number))
-    return result if is_finite(result) and is_finite(real(number)) else ask(("float",), name, number)
-
-
-def _register(name: str) -> None:
-    compute = function(name.removeprefix("math."), [float], float)
-
-    @replaces(name)
-    def of_one_number(number: Any, /) -> Any:
-        return _from_library(compute, name, number)
-
-
-def _register_asked(name: str, kind: str) -> None:
-    @replaces(name)
-    def asked(*numbers: Any) -> Any:
-        return ask((kind,), name, *numbers)
-
-
-for _name in ("exp", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "tanh"):
-    _register(f"math.{_name}")
-for _name in ("atan2", "hypot", "degrees", "log1p", "fmod", "copysign", "erf"):
-    _register_asked(f"math.{_name}", "float")
-for _name in ("gcd", "isqrt", "comb", "factorial"):
-    _register_asked(f"math.{_name}", "int")
-_register_asked("zlib.crc32", "int")

@@ -29,12 +29,11 @@ from sengi.compiler.runtime.memory import LIMIT, TOP
 from sengi.compiler.runtime.serial import HEADER, read_value
 from sengi.compiler.runtime.tables import Dict, Set, new_table
 from sengi.compiler.runtime.text import Text
-from sengi.compiler.words import load8, load32, load64, store64
+from sengi.compiler.words import load64, store64
 from sengi.memory import PADDING
 
 IS_NATIVE = True
 
-_SET, _DICT, _DICT_END = b"<{0"
 _SPARSE = 256  # entries at least, since it is searched often and collisions are hard to predict
 
 
@@ -81,32 +80,12 @@ def _build(blob: Text, record: Any, shapes: tuple[ItemShape, ...], kind: Kind, v
     put(LIMIT, room + load64(room + 8))
     copy = record(new_list().header if record is List else new_table(record).header, *shapes)
     while at < blob.end():
-        item, at = _read(at, kind)
+        item, at = read_value(at, kind, True)
         if record is List:
             copy.push(item)
         else:
-            value, at = _read(at, value_kind) if record is Dict else (None, at)
+            value, at = read_value(at, value_kind, True) if record is Dict else (None, at)
             copy.store(item, value, _SPARSE)
     store64(room, copy.header)
     put(TOP, arena[0])
     put(LIMIT, arena[1])
-
-
-def _read(at: int, kind: Kind) -> tuple[Any, int]:
-    for option in kind:
-        if option[0] == "set" and load8(at) == _SET:
-            members, count = new_table(Set, True), load32(at + 1)
-            members.lose_order()
-            at += HEADER
-            while len(members) < count:
-                member, at = read_value(at, option[1], True)
-                members.store(member, None)
-            return members, at
-        if option[0] == "dict" and load8(at) == _DICT:
-            table, at = new_table(Dict, True), at + 1
-            while load8(at) != _DICT_END:
-                key, at = read_value(at, option[1], True)
-                value, at = _read(at, option[2])
-                table.store(key, value)
-            return table, at + 1
-    return read_value(at, kind, True)

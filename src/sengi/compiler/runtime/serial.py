@@ -6,6 +6,7 @@ from sengi.compiler.kinds import Kind
 from sengi.compiler.primitives import Bail, refuse, routine
 from sengi.compiler.runtime.lists import List, Nested, new_list
 from sengi.compiler.runtime.memory import copy
+from sengi.compiler.runtime.tables import Dict, Set, new_table
 from sengi.compiler.runtime.text import Bytes, Text
 from sengi.compiler.words import (
     below,
@@ -26,6 +27,7 @@ from sengi.compiler.words import (
 IS_NATIVE = True
 
 NONE, FALSE, TRUE, INT, LONG, FLOAT, STR, BYTES, TUPLE, LIST, ELLIPSIS = b"NFTilgus([."
+SET, DICT, DICT_END = b"<{0"
 HEADER = 5  # a tag and a 32-bit length
 
 
@@ -53,6 +55,8 @@ def put_value(at: int, value: Any, limit: Any) -> int:
     if value is None or kind is bool:
         store8(at, NONE if value is None else choose(value, TRUE, FALSE))
         return at + 1
+    if kind is dict and isinstance(value, Dict):
+        return _put_dict(at, value, limit)
     if (kind is not tuple and kind is not list) or isinstance(value, Nested):
         refuse(f"writing or formatting a {kind.__name__} is not compiled")
     header, count = at, 0
@@ -63,6 +67,16 @@ def put_value(at: int, value: Any, limit: Any) -> int:
     store8(header, TUPLE if kind is tuple else LIST)
     store32(header + 1, count)
     return at
+
+
+def _put_dict(at: int, table: Dict, limit: Any) -> int:
+    store8(at, DICT)
+    at += 1
+    for entry in table.entries():
+        at = put_value(put_value(at, table.key_at(entry), limit), table.value_at(entry), limit)
+    need(at, 0, limit)
+    store8(at, DICT_END)
+    return at + 1
 
 
 def _put_header(at: int, tag: int, size: int) -> int:
@@ -129,6 +143,10 @@ def read_value(at: int, kind: Kind, is_outside: bool = False) -> tuple[Any, int]
             return _read_tuple(at + HEADER, option[1:], is_outside)
         if option[0] == "list" and tag == LIST:
             return read_list(at, option[1], is_outside)
+        if option[0] == "set" and tag == SET:
+            return _read_set(at, option[1], is_outside)
+        if option[0] == "dict" and tag == DICT:
+            return _read_dict(at + 1, option[1], option[2], is_outside)
     raise Bail
 
 
@@ -149,12 +167,31 @@ def read_list(at: int, kind: Kind, is_outside: bool) -> tuple[List, int]:
     return items, at
 
 
+def _read_set(at: int, kind: Kind, is_outside: bool) -> tuple[Any, int]:
+    members, count = new_table(Set, is_outside), load32(at + 1)
+    members.lose_order()
+    at += HEADER
+    while len(members) < count:
+        member, at = read_value(at, kind, is_outside)
+        members.store(member, None)
+    return members, at
+
+
+def _read_dict(at: int, key_kind: Kind, value_kind: Kind, is_outside: bool) -> tuple[Any, int]:
+    table = new_table(Dict, is_outside)
+    while load8(at) != DICT_END:
+        key, at = read_value(at, key_kind, is_outside)
+        value, at = read_value(at, value_kind, is_outside)
+        table.store(key, value, 4)
+    return table, at + 1
+
+
 def skip_value(at: int) -> int:
     """The address after any value that the shuffle holds."""
-    left = 1
-    while left:
+    left, open_dicts = 1, 0  # a dict has an end mark, and no count
+    while left or open_dicts:
         tag, size = load8(at), load_signed32(at + 1)
-        left -= 1
+        left -= choose(open_dicts == 0, 1, 0)
         if tag in (STR, BYTES):
             at += HEADER + size
         elif tag == INT:
@@ -163,9 +200,10 @@ def skip_value(at: int) -> int:
             at += 9
         elif tag in (TUPLE, LIST):
             at += HEADER
-            left += size
+            left += choose(open_dicts == 0, size, 0)
         elif tag == LONG:
             at += HEADER + 2 * choose(size < 0, -size, size)
         else:
+            open_dicts += choose(tag == DICT, 1, 0) - choose(tag == DICT_END, 1, 0)
             at += 1
     return at

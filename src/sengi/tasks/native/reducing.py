@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from sengi.compiler.kinds import OTHER, Kind, kind_of
+from sengi.compiler.kinds import OTHER, Kind, kind_of, kind_of_items
 from sengi.shuffle.interpreted import pieces_of
 from sengi.shuffle.keys import Descending
 from sengi.shuffle.native.merge import NativeMerge
@@ -24,7 +24,7 @@ _KEY_DEPTH = -1  # a key may nest one level deeper than a value
 
 
 def kind_roots(keys: list[Any], values: list[Any]) -> dict[str, Kind]:
-    return {"key_kind": key_kind(keys), "value_kind": _readable(kind_of(values))}
+    return {"key_kind": key_kind(keys), "value_kind": _readable(kind_of_items(values))}
 
 
 def key_kind(keys: Iterable[Any]) -> Kind:
