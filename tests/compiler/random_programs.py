@@ -6,7 +6,7 @@ import re
 import textwrap
 
 PRELUDE = """\
-import bisect, csv, heapq, itertools, json, math, os, re, statistics, string
+import bisect, csv, functools, heapq, io, itertools, json, math, os, re, statistics, string
 from datetime import datetime
 from collections import Counter, defaultdict, namedtuple
 from urllib.parse import urlparse
@@ -60,7 +60,7 @@ GRAMMAR = {
         PRICES.get({s}, {i}) | self.lengths.get({s}, 0) | ({b} + {b}) | len(set({l})) | {n}[{k}] | int({s}, 16)
         sum(1 for c in {s} if c.isalpha()) | re.search({p}, {s}).end() | divmod({i}, {i})[1] | len(set({l}) & WORDS)
         datetime.strptime({s}, {t}).weekday() | ({i} if {b} else {i}) | len({s}.encode()) | {i}.bit_length()
-        bisect.bisect({n}, {i}) | bisect.bisect_left(NAMES, {s})
+        bisect.bisect({n}, {i}) | bisect.bisect_left(NAMES, {s}) | functools.reduce(lambda a, b: a * 2 - b, {n})
         """,
     "f": """
         float({s}) | float({l}[{k}]) | float({i}) | ({i} / {i}) | ({f} + {f}) | ({f} - {i}) | ({f} * {f}) | ({f} / {f})
@@ -76,6 +76,7 @@ GRAMMAR = {
         {s}.isupper() | {s}.isdecimal() | {s}.isnumeric() | {s}.isascii() | (not {s}) | bool({l}) | ({b} and {b})
         ({b} or {b}) | bool(re.search({p}, {s})) | (re.fullmatch({p}, {s}) is None) | math.isnan({f}) | ({l} == {l})
         any(c.isdigit() for c in {s}) | all({l}) | (({s}, {i}) < ({s}, {i})) | isinstance({a}, str)
+        set({l}).issubset({l}) | WORDS.isdisjoint({l})
         """,
     "l": """
         {s}.split() | {s}.split() | {s}.split({d}) | {s}.split({d}) | {s}.split({d}, {k}) | {s}.split(None, {k})
@@ -85,6 +86,10 @@ GRAMMAR = {
         [{s}, {s}] | [a + b for a, b in zip({l}, {l})] | list(pieces({s}, 7)) | list(map(str, {n})) | list(set({l}))
         list(filter(None, {l})) | list(reversed({l})) | next(csv.reader([{s}])) | list(dict(zip({l}, {n})))
         [m.group() for m in re.finditer({p}, {s})] | [w * n for n, w in enumerate({l}[:3])] | {s}.rsplit(None, {k})
+        sorted(set({l})|WORDS) | sorted(set({l}).intersection({s})) | sorted(set({l}).difference({l}))
+        next(csv.reader(io.StringIO({s})), NAMES[:1]) | next(csv.reader([{s} + chr(10)]))
+        list(itertools.islice({l}, {k}))
+        list(itertools.chain.from_iterable({l})) | [" ".join(g) for g in zip(*[words[i:] for i in range({z} + 1)])]
         """,
     "n": """
         [len(w) for w in {l}] | list(map(int, {l})) | list(range({k}, clip({i}))) | sorted({n}) | [{i}, {i}]
@@ -146,6 +151,9 @@ STATEMENTS = """
     match {l}:;    case [x]: context.write(x, 1);    case ["a" | "the" as x, *_, y]: context.write(x, y)
     heap = [];for w in {l}:;    heapq.heappush(heap, (len(w), w));context.write(heapq.heappop(heap), heap)
     heap = [0, 1.0];for n in {n}:;    context.write(word, heapq.heappushpop(heap, n % 3));context.write(word, heap)
+    kept = list({l});kept.insert({k}, {s});kept.remove({s});del kept[{k}];context.write(word, kept)
+    by = Counter({l});by.update({s});by.update(dict(zip({l}, {n})));context.write(word, by.most_common())
+    by = dict(zip({l}, {n}));by.update(PRICES);context.write(word, by)
     if {b}:;    raise ValueError("refused")
     """
 REDUCERS = """

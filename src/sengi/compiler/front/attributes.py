@@ -118,7 +118,7 @@ class Attributes(Calls):
         if isinstance(member, classmethod):
             first = owner if is_class else self.derive(type, [owner])
             return Composite(BOUND, [self.derive(getattr, [found, Known("__func__")]), first])
-        if is_class and owner.value.__module__ in ("builtins", "datetime") and member is not MISSING:
+        if is_class and owner.value.__module__ in ("builtins", "datetime", "itertools") and member is not MISSING:
             return self.derive(getattr, [owner, Known(name)])
         if is_class and isinstance(member, FunctionType):
             return found

@@ -11,7 +11,7 @@ from sengi.compiler.front.calls import Closure, Named
 from sengi.compiler.front.flow import Frame
 from sengi.compiler.front.operators import Operators
 from sengi.compiler.guards import is_constant
-from sengi.compiler.runtime import lists, strings, tables
+from sengi.compiler.runtime import functions, lists, strings, tables
 from sengi.compiler.source import is_private
 from sengi.compiler.values import NONE, Composite, Known, Unsupported, Value
 
@@ -89,6 +89,10 @@ class Expressions(Operators):
         match node:
             case ast.Call(_, [ast.Starred(items)], []) if count := len(self.fields_of(callee)):
                 args = self.items_of(self.call(Known(lists.spread), [self.evaluate(items), Known(count)]))
+            case ast.Call(_, [ast.Starred(ast.ListComp() | ast.GeneratorExp() as rows)], []) if (
+                isinstance(callee, Known) and self.constant(callee) is zip
+            ):
+                return self.call(Known(functions.transposed), [self.evaluate(rows)])
             case _:
                 args = self._listed(node.args)
         keywords: dict[str, Value] = {}

@@ -98,6 +98,12 @@ class Statements(Expressions):
             owner, index = self.evaluate(target.value), self.evaluate(target.slice)
             self._set_item(owner, index, NONE if isinstance(owner, Known) else updated(self.subscript(owner, index)))
 
+    def _on_Delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Slice):
+                raise Unsupported("del is compiled for one item of a list")
+            self.call_method(self.evaluate(target.value), "__delitem__", [self.evaluate(target.slice)])
+
     def _on_Import(self, node: ast.Import) -> None:
         for alias in node.names:
             module, package = self._module(alias.name), alias.name.partition(".")[0]

@@ -5,7 +5,7 @@ A method or function here gives exactly CPython's result, raises exactly CPython
 
 MODULES = (
     *("arithmetic", "casing", "collections", "comparing", "date_parsing", "dates", "delimited", "formatting"),
-    *("functions", "json", "json_writing", "lists", "maths", "ordered", "parsing", "regex", "sorting", "splitting"),
-    *("strings", "tables", "tools", "urls"),
+    *("functions", "json", "json_writing", "lists", "maths", "ordered", "parsing", "regex", "set_algebra", "sorting"),
+    *("splitting", "strings", "tables", "tools", "urls"),
 )
 """Those that register methods and functions. Each imports only what it is built on."""

@@ -8,15 +8,15 @@ from sengi.compiler.kinds import is_few_objects, kind_of, pairs_of
 from sengi.compiler.primitives import Bail, Record, derive, is_outside, item_kind, known, method, refuse
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.comparing import same
-from sengi.compiler.runtime.lists import list_of
+from sengi.compiler.runtime.lists import List, list_of, pop
 from sengi.compiler.runtime.outside import as_list, as_table
-from sengi.compiler.runtime.tables import Dict, Set, new_table
+from sengi.compiler.runtime.tables import Dict, Set
 from sengi.compiler.words import sum_overflows
 
 IS_NATIVE = True
 
 _DICTIONARIES = (dict, defaultdict, Counter, OrderedDict)
-_SETS = (set, frozenset)
+SETS = (set, frozenset)
 _SHORT = 8
 
 
@@ -38,6 +38,11 @@ def index(items: Any, wanted: Any, /) -> int:
             return place
         place += 1  # noqa: SIM113
     raise ValueError
+
+
+@method(list)
+def remove(items: List, wanted: Any, /) -> None:
+    pop(items, index(items, wanted))
 
 
 @method(list, tuple)
@@ -66,7 +71,7 @@ def counting(start: int, stop: int, step: int) -> Iterator[int]:
         start += step
 
 
-@method(*_DICTIONARIES, *_SETS, name="__contains__")
+@method(*_DICTIONARIES, *SETS, name="__contains__")
 def _has(table: Any, key: Any) -> bool:
     return bool(as_table(table).find(key))
 
@@ -108,10 +113,19 @@ def add(table: Any, item: Any, /) -> None:
 
 @method(set)
 def update(table: Any, more: Any, /) -> None:
-    if type(more) in (*_SETS, dict):
+    if type(more) in (*SETS, dict):
         _changing(table).lose_order()
     for item in in_any_order(more):
         add(table, item)
+
+
+@method(dict, defaultdict, name="update")
+def _update_pairs(table: Any, more: Any, /) -> None:
+    if not isinstance(more, dict):
+        refuse("a dictionary's update is compiled for another dictionary")
+    _changing(table)
+    for key, value in items(more):
+        table.store(key, value)
 
 
 def _changing(table: Any) -> Any:
@@ -176,10 +190,10 @@ def items(table: Any) -> Any:
 
 def in_any_order(source: Any) -> Any:
     """For those to whom a set's order does not matter."""
-    return keys(source) if type(source) in _SETS else source
+    return keys(source) if type(source) in SETS else source
 
 
-@method(*_SETS, name="__iter__")
+@method(*SETS, name="__iter__")
 def _in_set_order(table: Any) -> Iterator[Any]:
     """The order depends on CPython's hashes, so CPython is asked for it."""
     if not isinstance(table, Set):
@@ -192,26 +206,3 @@ def _in_set_order(table: Any) -> Iterator[Any]:
         yield item
         if len(table) != size:
             raise Bail
-
-
-@method(*_SETS, name="__and__")
-def _common(first: Any, second: Any) -> Any:
-    return _filtered(first, second, True)
-
-
-@method(*_SETS, name="__sub__")
-def _without(first: Any, second: Any) -> Any:
-    return _filtered(first, second, False)
-
-
-def _filtered(first: Any, second: Any, wanted: bool) -> Any:
-    if type(first) is not set or type(second) not in _SETS:
-        refuse("& and - are compiled for two sets")
-    result = new_table(Set)
-    result.lose_order()
-    for item in keys(first):
-        if type(item) is not str:  # of equal items that differ, CPython may keep either
-            refuse("& and - are compiled for sets of str")
-        if (item in second) == wanted:
-            result.store(item, None)
-    return result

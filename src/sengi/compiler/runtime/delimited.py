@@ -1,10 +1,11 @@
-"""`csv.reader` over a list of lines, each of which is one well-formed row. Anything else bails out."""
+"""`csv.reader` over a list or a `StringIO`, in which each line is one well-formed row. Anything else bails out."""
 
 import csv
+import io
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import Bail, known, per_task, refuse, replaces, routine
+from sengi.compiler.primitives import Bail, Record, known, per_task, refuse, replaces, routine
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.functions import Cursor
 from sengi.compiler.runtime.lists import List, new_list
@@ -32,8 +33,27 @@ class _Reader(Cursor):
             yield _row(self.lines.at(load64(self.place) - 1), self.delimiter, self.quote)
 
 
+class _File(Record):
+    stands_for: ClassVar[type] = io.StringIO
+    lines: List
+    place: int
+
+
+@replaces("_io.StringIO")
+def file_of(text: str, /) -> _File:
+    lines = new_list()
+    if text:
+        lines.push(text)
+    return _opened(lines)
+
+
+def _opened(lines: List) -> _File:
+    store64(place := allocate(8), 0)
+    return _File(lines, place)
+
+
 @replaces("_csv.reader")
-def reader(lines: List, /, *, delimiter: str = ",", quotechar: str = '"') -> _Reader:
+def reader(source: Any, /, *, delimiter: str = ",", quotechar: str = '"') -> _Reader:
     both = delimiter + quotechar
     if (
         not known(both)
@@ -41,13 +61,12 @@ def reader(lines: List, /, *, delimiter: str = ",", quotechar: str = '"') -> _Re
         or len(set(both + "\r\n\0")) < 5
     ):
         refuse("csv.reader is compiled for a fixed ASCII delimiter and quote")
-    place = allocate(8)
-    store64(place, 0)
-    return _Reader(lines, place, of_characters(delimiter), of_characters(quotechar))
+    file = source if isinstance(source, _File) else _opened(source)
+    return _Reader(file.lines, file.place, of_characters(delimiter), of_characters(quotechar))
 
 
 def _row(line: str, delimiter: Any, quote: Any) -> List:
-    text: Any = line
+    text: Any = line.removesuffix("\n")
     fields, at, end = new_list(), text.address, text.end()
     if text.size > per_task(csv.field_size_limit) or find_member(_LINE_ENDS, at, end, True) < end:
         raise Bail

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sengi.compiler.primitives import Bail, Record, each, escape, refuse, replaces
 from sengi.compiler.runtime import arithmetic
 from sengi.compiler.runtime.collections import counting
-from sengi.compiler.runtime.lists import List, backwards, checked_index, list_of
+from sengi.compiler.runtime.lists import List, backwards, checked_index, list_of, new_list
 
 IS_NATIVE = True
 
@@ -75,7 +75,7 @@ def range_of(first: int, /, *more: Any) -> _Range:
     return _Range(first, arithmetic.whole(more[0]), arithmetic.whole(more[1]) if len(more) == 2 else 1)
 
 
-def _iterable(source: Any) -> Any:
+def iterable(source: Any) -> Any:
     """CPython refuses a number when an iterator over it is made, and not when that is first read."""
     if source is None or arithmetic.is_number(source):
         raise TypeError
@@ -83,8 +83,8 @@ def _iterable(source: Any) -> Any:
 
 
 @replaces("builtins.enumerate")
-def numbered(iterable: Any, start: int = 0) -> Iterator[tuple[int, Any]]:
-    return _numbered(_iterable(iterable), start)
+def numbered(source: Any, /, start: int = 0) -> Iterator[tuple[int, Any]]:
+    return _numbered(iterable(source), start)
 
 
 def _numbered(source: Any, number: int) -> Iterator[tuple[int, Any]]:
@@ -95,7 +95,7 @@ def _numbered(source: Any, number: int) -> Iterator[tuple[int, Any]]:
 
 @replaces("builtins.zip")
 def zipped(first: Any, /, *others: Any) -> Iterator[tuple[Any, ...]]:
-    return _zipped(_iterable(first), each(_as_sequence, others))
+    return _zipped(iterable(first), each(_as_sequence, others))
 
 
 def _as_sequence(source: Any) -> Any:
@@ -116,14 +116,35 @@ def _zipped(first: Any, others: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         index += 1  # noqa: SIM113
 
 
+def transposed(rows: Any) -> Iterator[Any]:
+    """`zip(*rows)`, for a number of rows that is not known at compile time."""
+    return _columns(list_of(_row(row) for row in rows))
+
+
+def _row(row: List) -> List:
+    return row
+
+
+def _columns(rows: List) -> Iterator[Any]:
+    index = 0
+    while rows:
+        column = new_list()
+        for row in rows:
+            if index >= len(row):
+                return
+            column.push(row.at(index))
+        yield _Tuple(column)
+        index += 1
+
+
 @replaces("builtins.map")
 def mapped(function: Any, source: Any, /) -> Iterator[Any]:
-    return (function(item) for item in _iterable(source))
+    return (function(item) for item in iterable(source))
 
 
 @replaces("builtins.filter")
 def filtered(function: Any, source: Any, /) -> Iterator[Any]:
-    return (item for item in _iterable(source) if (item if function is None else function(item)))
+    return (item for item in iterable(source) if (item if function is None else function(item)))
 
 
 @replaces("builtins.reversed")
@@ -135,7 +156,7 @@ def reversed_items(source: Any, /) -> Iterator[Any]:
 
 @replaces("builtins.iter")
 def iterator(source: Any, /) -> Any:
-    return source if isinstance(source, Cursor) else (item for item in _iterable(source))
+    return source if isinstance(source, Cursor) else (item for item in iterable(source))
 
 
 class Cursor(Record):

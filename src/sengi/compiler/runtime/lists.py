@@ -199,6 +199,16 @@ def _repeat(items: List, times: int) -> List:
 
 
 @method(list)
+def insert(items: List, index: int, item: object, /) -> None:
+    count, item = len(items), escape(item)
+    index = _clamped(index, count)
+    append(items, item)
+    move(items.address_of(index + 1), items.address_of(index), (count - index) * item_size(items.items))
+    store_item(items.address_of(index), items.items, item)
+
+
+@method(list, name="__delitem__")
+@method(list)
 def pop(items: List, index: int = -1, /) -> Any:
     items.allow_change()
     index = checked_index(index, len(items))

@@ -1,12 +1,13 @@
-"""The common parts of `collections`, `itertools` and `operator`."""
+"""The common parts of `collections`, `functools`, `itertools` and `operator`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import each, escape, known, refuse, replaces
-from sengi.compiler.runtime.arithmetic import add
+from sengi.compiler.primitives import Bail, each, escape, known, refuse, replaces
+from sengi.compiler.runtime.arithmetic import add, is_number
 from sengi.compiler.runtime.collections import get, items
+from sengi.compiler.runtime.functions import iterable
 from sengi.compiler.runtime.lists import List, list_of
 from sengi.compiler.runtime.sorting import largest, sorted_list
 from sengi.compiler.runtime.tables import Dict, new_table
@@ -20,19 +21,31 @@ class _Counter(Dict):
     def __getitem__(self, key: Any) -> Any:
         return get(self, key, 0)
 
+    def update(self, source: Any, /) -> None:
+        if not isinstance(source, dict):
+            for item in source:
+                self.store(item, add(_number(self[item]), 1))
+            return
+        is_copied = not len(self)
+        for key, count in items(source):
+            self.store(key, count if is_copied else add(_number(count), _number(self[key])))
+
     def most_common(self, n: Any = None) -> Any:
         if n is None:
             return sorted_list(items(self), key=item_getter(1), reverse=True)
         return largest(n, items(self), item_getter(1))
 
 
+def _number(count: Any) -> Any:
+    if not is_number(count):
+        raise Bail
+    return count
+
+
 @replaces("collections.Counter")
 def counter_of(source: Any = (), /) -> Any:
-    if isinstance(source, dict):
-        refuse("a Counter of a dictionary is not compiled")
     counts = new_table(_Counter)
-    for item in source:
-        counts.store(item, add(counts[item], 1))
+    counts.update(source)
     return counts
 
 
@@ -114,3 +127,36 @@ def _neighbours(source: Any) -> Iterator[tuple[Any, Any]]:
 def chain(*sources: Any) -> Iterator[Any]:
     for source in sources:
         yield from source
+
+
+@replaces("itertools.chain.from_iterable")
+def flattened(sources: Any, /) -> Iterator[Any]:
+    return (item for source in iterable(sources) for item in source)
+
+
+@replaces("itertools.islice")
+def first_items(source: Any, count: int, /) -> Iterator[Any]:
+    if count < 0:
+        raise ValueError
+    return _first_items(iterable(source), count)
+
+
+def _first_items(source: Any, count: int) -> Iterator[Any]:
+    if count:
+        for item in source:
+            yield item
+            count -= 1
+            if not count:
+                return
+
+
+@replaces("_functools.reduce")
+def reduce(function: Any, source: Any, /, *initial: Any) -> Any:
+    if len(initial) > 1:
+        raise TypeError
+    held: Any = (escape(initial[0]),) if initial else None
+    for item in source:
+        held = (escape(item if held is None else function(held[0], item)),)
+    if held is None:
+        raise TypeError
+    return held[0]
