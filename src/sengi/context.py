@@ -40,10 +40,13 @@ class Context(Generic[K, V]):
         self.input_file = input_file
         self._counters = counters
         self._open_output = open_output
+        self.opened_outputs: dict[str, NamedOutput] = {}
 
     def counter(self, group: str, name: str) -> Counter:
         return self._counters[group, name]
 
     def output(self, name: str, format: Any = None) -> NamedOutput:
         """The output whose files are `NAME-r-00000` and so on, in the job's output format unless another is given."""
-        return NamedOutput(self._open_output(name, format))
+        if name not in self.opened_outputs:
+            self.opened_outputs[name] = NamedOutput(self._open_output(name, format))
+        return self.opened_outputs[name]

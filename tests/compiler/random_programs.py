@@ -154,6 +154,7 @@ STATEMENTS = """
     kept = list({l});kept.insert({k}, {s});kept.remove({s});del kept[{k}];context.write(word, kept)
     by = Counter({l});by.update({s});by.update(dict(zip({l}, {n})));context.write(word, by.most_common())
     by = dict(zip({l}, {n}));by.update(PRICES);context.write(word, by)
+    context.output("odd" if {b} else "even").write({a}, {a});context.write(word, {i})
     if {b}:;    raise ValueError("refused")
     """
 REDUCERS = """
@@ -261,6 +262,7 @@ class Generator:
         statements = [self._guarded(self._statement(STATEMENTS)) for _ in range(self.random.randint(1, 3))]
         body = "\n".join(["words = line.split()", "word = words[0] if words else ''", *statements])
         body = re.sub(r"context\.counter(.*)\.increment(.*)", r"print(\1, \2, file=sys.stderr)", _without_mapper(body))
+        body = re.sub(r"context\.output\((.*)\)\.write", "print", body)
         body = body.replace("context.write", "print").replace("return", "continue").replace("Descending", "")
         body += "\nnumber, text = number % 1000, text[:70]"
         start = PRELUDE.replace("from sengi import Descending, Mapper, Reducer", "import sys")

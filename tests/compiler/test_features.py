@@ -9,7 +9,7 @@ import pytest
 from compiler_helpers import both_ways
 from job_helpers import REDUCES, SPLIT_SIZE, collect, files, save_lines
 
-from sengi import Descending, OutputFormat
+from sengi import Descending, Mapper, OutputFormat
 from sengi.formats import lines as line_format
 from sengi.streaming import streaming_job
 
@@ -172,3 +172,40 @@ def test_dicts_as_values(count):
     _, counters = both_ways(range(count), ONE_MIB, mapper=described, reducer=summarised)
     assert counters["Map records compiled"] == count
     assert counters["Reduce groups compiled"] >= 7 or count > 300
+
+
+class Router(Mapper):
+    def setup(self, context):
+        self.small = context.output("small")
+        context.output("rest0", format="jsonl")
+
+    def map(self, offset, line, context):
+        number = int(line)
+        context.counter("seen", "lines").increment()
+        context.output(f"rest{number % 3 + (number > 9)}").write(number, ("é" * (number % 90), number / 8))
+        if number < 50:
+            self.small.write(None if number % 2 else line, None)
+        context.write(number % 5, number * 2**62 // 2**60 if number % 1000 == 7 else 1)
+
+
+def routing(key, values, context):
+    for value in values:
+        context.output("values").write(key, value)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {REDUCES: 0},
+        {REDUCES: 2, "mapreduce.output.textoutputformat.separator": ";"} | ONE_MIB,
+        {"mapreduce.output.fileoutputformat.compress.codec": "gzip"},
+    ],
+)
+def test_named_outputs(settings):
+    _, counters = both_ways(range(20_000), settings, mapper=Router, reducer=routing)
+    assert counters["Map records compiled"] > 19_900
+
+
+@pytest.mark.parametrize("more", [{"output_format": "jsonl"}, {"settings": {"mapreduce.map.skip.maxrecords": 9}}])
+def test_named_outputs_that_are_left_to_cpython(more):
+    both_ways([*range(99), "bad"][: 99 + ("settings" in more)], mapper=Router, reducer=routing, **more)

@@ -35,6 +35,13 @@ class Part:
             self.records += 1
 
         self.write: Write = counted
+        vars(counted)["part"] = self
+
+    @staticmethod
+    def behind(write: Write) -> Part | None:
+        """The part whose own `write` this is."""
+        part = getattr(write, "part", None)
+        return part if isinstance(part, Part) and part.write is write else None
 
 
 class TaskOutputs(ExitStack):

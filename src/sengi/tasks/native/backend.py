@@ -59,7 +59,7 @@ class NativeBackend(Backend):
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         if not self._plan.compiles:
             return super().map(step, format, split, sink)
-        lines, target, self.notes = format.by_line(split), output_roots(sink), []
+        lines, target, self.notes = format.by_line(split), output_roots(sink, self._plan.output_format), []
         if not isinstance(lines, TextInput) or not target or step.context.write is not sink.write:
             self.notes = [Note(_OTHER_INPUT if not lines else _OTHER_OUTPUT if not target else _OWN_WRITE)]
             return super().map(step, format, split, sink)
@@ -68,7 +68,7 @@ class NativeBackend(Backend):
         def run(step: RunningStep, sink: Sink) -> Mapping:
             mapping = Mapping(step, format, split)
             with self._session(MapSession, step) as session:
-                session.begin(step, sink, source | target)
+                session.begin(step, sink, self._plan.output_format, source | target)
                 session.map(mapping, lines)
             return mapping
 
@@ -105,7 +105,10 @@ class NativeBackend(Backend):
     ) -> None:
         size = size_of(segments)
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
-        target, prefix = output_roots(sink), prefix_of(reducing.group_by) if reducing.group_by else 0
+        target, prefix = (
+            output_roots(sink, self._plan.output_format),
+            prefix_of(reducing.group_by) if reducing.group_by else 0,
+        )
         with closing(NativeMerge(segments, keys, workspace, prefix)) as merge:
             is_grouped = bool(reducing.group_by) and not prefix
             if is_small or not self._plan.compiles or not target or is_grouped or not reducing.writes_to(sink.write):
@@ -113,7 +116,8 @@ class NativeBackend(Backend):
                 reducing.interpret(merge.pieces())
                 return
             with self._session(ReduceSession, reducing.step) as session:
-                session.begin(reducing.step, sink, target | {"keeps_key": reducing.keeps_key, "prefix": prefix})
+                roots = target | {"keeps_key": reducing.keeps_key, "prefix": prefix}
+                session.begin(reducing.step, sink, self._plan.output_format, roots)
                 session.reduce(reducing, merge)
 
     @contextmanager

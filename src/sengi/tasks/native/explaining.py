@@ -103,7 +103,9 @@ class _Trial:
 
     def _step(self, step: StepLike, role: str, sink: Sink, input_file: str = "") -> RunningStep:
         conf = self._plan.conf.copy()
-        context: Context[Any, Any] = Context(conf, sink.write, TaskCounters(), lambda *_: lambda *_: None, input_file)
+        context: Context[Any, Any] = Context(
+            conf, sink.write, TaskCounters(), lambda *_: self._part().write, input_file
+        )
         return RunningStep(step, role, context, "while it was tried")
 
     def _part(self) -> Part:

@@ -11,6 +11,9 @@ DONE, FULL, BAILED = range(3)
 SHUFFLE, TEXT, ENCODED = "shuffle", "text", "encoded"
 """Where pairs go: to the collector, to lines of text, or through some other format's `encode`."""
 
+IS_LINE = 1 << 31
+NAMED_BATCH = 1 << 18  # bytes
+
 BINARY, UTF8, ASCII = "binary", "utf-8", "ascii"
 """Which lines native code can take as they are."""
 
@@ -28,7 +31,13 @@ class Step(RunState):
     capacity: int
     pairs: int
     journal: int
-    """Room for `capacity` bytes of counts: a counter's number and an amount, of 32 bits each."""
+    """Room for `capacity` bytes of counts: a counter's number and an amount, of 32 bits each.
+
+    With `IS_LINE`, the number is that of a named output, and the amount is the size of the text that follows.
+    """
+    named: int
+    """The journal's lines, once their records are whole."""
+    named_size: int
     totals: int
     """Two words for each counter: its total, and whether it is among the touched."""
     touched: int

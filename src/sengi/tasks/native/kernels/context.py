@@ -1,6 +1,6 @@
 """The context as compiled code sees it. A record's writes and counts are staged, so that it can be taken back.
 
-The roots are the `context`, the `ledger`, and the `target` with what `session.output_roots` says of it.
+The roots are the `context`, the `ledger`, and the `target` with what `session.output_roots` says of it and of text.
 """
 
 import operator
@@ -36,7 +36,7 @@ from sengi.shuffle.keys import Descending
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key, small_pair
 from sengi.shuffle.native.kernels.grouping import offer
 from sengi.shuffle.native.states import PAIR_HEADER
-from sengi.tasks.native.states import ENCODED, SHUFFLE, Step
+from sengi.tasks.native.states import ENCODED, IS_LINE, NAMED_BATCH, SHUFFLE, Step
 
 IS_NATIVE = True
 
@@ -62,7 +62,7 @@ def begin(state: Step) -> Mark:
     put(_OUTPUT_END, state.output + state.capacity)
     put(_JOURNAL_END, state.journal + state.capacity)
     put(_WANTS_SMALL, state.wants_small_pairs)
-    state.passed_on = 0
+    state.passed_on = state.named_size = 0
     return _go_back(Mark(state.output, 0, state.journal))
 
 
@@ -90,7 +90,7 @@ def _pass_on(state: Step) -> Any:
         state.passed_on += pairs
         output, pairs = state.output, 0
     _go_back(Mark(output, pairs, state.journal))
-    return output - state.output < state.enough // 2
+    return output - state.output < state.enough // 2 and state.named_size < NAMED_BATCH
 
 
 def finish(state: Step, reached: Mark) -> None:
@@ -103,6 +103,11 @@ def finish(state: Step, reached: Mark) -> None:
 def _count(state: Step, end: int) -> None:
     entry = state.journal
     while entry < end:
+        if load32(entry) & IS_LINE:
+            size = 8 + load32(entry + 4)
+            copy(state.named + state.named_size, entry, size)
+            state.named_size, entry = state.named_size + size, entry + size
+            continue
         total = state.totals + 16 * load32(entry)
         if not load64(total + 8):
             store64(total + 8, 1)
@@ -220,15 +225,38 @@ class _Counter(Record):
         mark(EFFECT)
 
 
-def _numbered(number: Any) -> _Counter:
+class _Output(Record):
+    number: int
+
+    def write(self, key: object, value: object) -> None:
+        if root("separator") is None:
+            refuse("named outputs are compiled if the job's output format is text")
+        at, line = get(_JOURNAL), get(_OUTPUT)
+        try:
+            size = _stage_line(line, key, value) - line
+        except Exception:
+            raise Bail from None
+        need(at, 8 + size, get(_JOURNAL_END))
+        store64(at, size << 32 | IS_LINE | self.number)
+        copy(at + 8, line, size)
+        put(_JOURNAL, at + 8 + size)
+        mark(EFFECT)
+
+
+def _found(number: Any) -> int:
     if type(number) is not int or number < 0:
         raise Bail
-    return _Counter(number)
+    return number
 
 
 @adapts("sengi.counters.Counter")
 def _kept_counter(counter: Any) -> _Counter:
-    return _numbered(per_task(call_method, root("ledger"), "number_of", counter))
+    return _Counter(_found(per_task(call_method, root("ledger"), "number_of", counter)))
+
+
+@adapts("sengi.context.NamedOutput")
+def _kept_output(output: Any) -> _Output:
+    return _Output(_found(per_task(call_method, root("ledger"), "number_of_output", output)))
 
 
 class _Context(Record):
@@ -245,11 +273,17 @@ class _Context(Record):
 
     def counter(self, group: Any, name: Any) -> _Counter:
         if is_settled(group) and is_settled(name):
-            counter = _numbered(per_task(call_method, root("ledger"), "number", group, name))
+            number = per_task(call_method, root("ledger"), "number", group, name)
         else:  # answers are remembered, so the question says which task asks
-            counter = _numbered(ask(("int",), "counter", per_task(getattr, root("ledger"), "serial"), group, name))
+            number = ask(("int",), "counter", per_task(getattr, root("ledger"), "serial"), group, name)
+        counter = _Counter(_found(number))
         counter.increment(0)
         return counter
+
+    def output(self, name: str) -> _Output:
+        """CPython opens each, so the question also says how many are open by now."""
+        opened = per_task(len, derive(getattr, root("context"), "opened_outputs"))
+        return _Output(_found(ask(("int",), "output", per_task(getattr, root("ledger"), "serial"), opened, name)))
 
 
 @adapts("sengi.context.Context")
