@@ -33,7 +33,7 @@ def fold_of(plan: Plan) -> Fold:
 
 def take_partials(step: RunningStep, plan: Plan) -> None:
     """Make the running reducer read partial results. Its `setup` may have undone the proof."""
-    function, folding = getattr(step.call, "__func__", step.call), _folding(plan.reducer)
+    function, folding = step.function, _folding(plan.reducer)
     if function is not _function_of(plan.reducer) or not folding or folding.fold != plan.fold:
         raise NotFoldable
     if plan.fold.terms:

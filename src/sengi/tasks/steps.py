@@ -47,6 +47,11 @@ class RunningStep:
             except USER_ERRORS as error:
                 raise failure(error, f"{self.title} failed in {name}, {self._place}") from error
 
+    @property
+    def function(self) -> Any:
+        """What is called for each record or group, without the instance that a method is bound to."""
+        return getattr(self.call, "__func__", self.call)
+
     def emit(self, result: Any) -> None:
         """Write the pairs that a hook yielded."""
         if isinstance(result, Iterator | list):

@@ -22,7 +22,7 @@ def accumulate(
     step: RunningStep, parse: Any, count: Callable[[RunningStep, Collector], Mapping], workspace: Workspace
 ) -> Mapping | None:
     """`count` maps the split. After `None`, nothing is done, and the mapper itself must run."""
-    function, owner = getattr(step.call, "__func__", step.call), getattr(step.call, "__self__", None)
+    function, owner = step.function, getattr(step.call, "__self__", None)
     rewritten = isinstance(function, FunctionType) and accumulating(function, function is not step.call)
     if not rewritten or (table := rewritten.table_of(step.call)) is None:
         return None

@@ -81,7 +81,7 @@ class NativeBackend(Backend):
         tallier = self._tallier(step, sink)
         if tallier and tallier.pays and is_harmless_call(step.call) and is_harmless_call(source["parse"]):
             return tallier.map(step, run, apply) or run(step, sink)
-        if (function := id(getattr(step.call, "__func__", step.call))) not in self._not_accumulated:
+        if (function := id(step.function)) not in self._not_accumulated:
             if mapping := accumulate(step, source["parse"], run, sink.workspace):
                 return mapping
             self._not_accumulated.add(function)
@@ -96,7 +96,7 @@ class NativeBackend(Backend):
         self._reduce(reducing, segments, keys, workspace, sink)
 
     def _tallier(self, step: RunningStep, sink: Collector) -> Tallier | None:
-        if (key := (getattr(step.call, "__func__", step.call), sink, sink.folding)) not in self._talliers:
+        if (key := (step.function, sink, sink.folding)) not in self._talliers:
             self._talliers = {key: Tallier.of(step, self._plan.fold, sink)}
         return self._talliers[key]
 
@@ -105,10 +105,8 @@ class NativeBackend(Backend):
     ) -> None:
         size = size_of(segments)
         is_small = size < _SMALLEST_COMPILED_SHUFFLE and not self._plan.compiles_all
-        target, prefix = (
-            output_roots(sink, self._plan.output_format),
-            prefix_of(reducing.group_by) if reducing.group_by else 0,
-        )
+        target = output_roots(sink, self._plan.output_format)
+        prefix = prefix_of(reducing.group_by) if reducing.group_by else 0
         with closing(NativeMerge(segments, keys, workspace, prefix)) as merge:
             is_grouped = bool(reducing.group_by) and not prefix
             if is_small or not self._plan.compiles or not target or is_grouped or not reducing.writes_to(sink.write):
@@ -123,8 +121,7 @@ class NativeBackend(Backend):
     @contextmanager
     def _session(self, kind: type[S], step: RunningStep) -> Iterator[S]:
         """A function keeps its session from task to task. Two threads may each need one."""
-        function = getattr(step.call, "__func__", step.call)
-        idle = self._idle.setdefault((kind, getattr(function, "__code__", None)), [])
+        idle = self._idle.setdefault((kind, getattr(step.function, "__code__", None)), [])
         session: S = idle.pop() if idle else kind(self._plan.memory)
         yield session
         self.notes = list(dict.fromkeys([*self.notes, *session.runner.notes]))

@@ -37,7 +37,7 @@ class Tallier:
     @staticmethod
     def of(step: RunningStep, fold: Fold, sink: Collector) -> Tallier | None:
         is_summed = fold[:2] == SUM[:2] and sink.folding
-        function = getattr(step.call, "__func__", step.call)
+        function = step.function
         if not isinstance(function, FunctionType) or not (is_summed or fold.drops_repeats):
             return None
         halves = halves_of(function, function is not step.call, is_summed)
