@@ -118,6 +118,12 @@ def put(code: Calls, variable: Value, word: Value, index: Value = _FIRST) -> Val
 
 
 @primitive
+def address_of(code: Calls, variable: Value) -> Value:
+    """For a variable that is used as raw memory, and never by `get` or `put`."""
+    return Scalar(int, code.function.emit(f"ptrtoint ptr {_variable_pointer(code, variable, _FIRST)} to i64"))
+
+
+@primitive
 def stack_space(code: Calls, size: Value) -> Value:
     """The address of bytes that last until the enclosing routine returns."""
     return Scalar(int, code.function.stack_space(code.constant(size)))

@@ -53,11 +53,19 @@ def halves_of(function: FunctionType, skipped: int, is_summed: bool) -> Halves |
     if not rewriter.is_exact or uses(body, context, READS) or uses(tree.body, context, {*READS, "counter"}):
         return None
     loop.body = source.statements_at(f"{context}.write({item}, 1)", loop)
+    loop.iter = ast.copy_location(ast.Call(ast.Name("_tally_rest", ast.Load()), [loop.iter], []), loop.iter)
+    ast.fix_missing_locations(loop)
     text = _APPLYING.format(name=tree.name, owner="".join(f"{name}, " for name in owner), context=context, item=item)
     applying: Any = source.statements_at(text, loop)[0]
     applying.body[1].body[0].body = body
     helpers = {"_tally_write": _write_sum if is_summed else _write_member, "_tally_count": _count}
-    return Halves(source.function_like(function, tree), source.function_like(function, applying, helpers))
+    counting = source.function_like(function, tree, {"_tally_rest": left_to_write})
+    return Halves(counting, source.function_like(function, applying, helpers))
+
+
+def left_to_write(items: Any) -> Any:
+    """Native code writes all characters of a text at once, where it can."""
+    return items
 
 
 def _write_sum(context: Any, key: Any, value: int, times: int) -> None:

@@ -69,6 +69,14 @@ def copy_vector(code: Calls, target: Value, source: Value, lanes: Value) -> Valu
 
 
 @primitive
+def store_as_vector(code: Calls, target: Value, word: Value) -> Value:
+    """Write a word and 24 zeros at once. Reading a vector soon after a narrower write would stall the processor."""
+    vectors = _Vectors(code, Known(32))
+    words = vectors.emit(f"insertelement <4 x i64> zeroinitializer, i64 {code.operand(word, int)}, i32 0")
+    return vectors.store(target, vectors.emit(f"bitcast <4 x i64> {words} to {vectors.type}"))
+
+
+@primitive
 def copy_adding(code: Calls, target: Value, source: Value, low: Value, high: Value, amount: Value) -> Value:
     """Copy 64 bytes, adding `amount` to those from `low` to `high`."""
     vectors = _Vectors(code, _WIDEST)

@@ -99,7 +99,7 @@ class Collector(ABC):
         """Store canonical keys and captured values, and return their size in bytes."""
 
     @abstractmethod
-    def _spill(self) -> None:
+    def _spill(self) -> object:
         """Turn what is stored, if anything, into a run."""
 
     def _writer(self) -> Write:

@@ -79,15 +79,14 @@ Run = dict[int, Segment]
 
 
 class RunWriter:
-    def __init__(self, stream: BinaryIO, folded: Partials | None) -> None:
+    def __init__(self, stream: BinaryIO) -> None:
         self.run: Run = {}
         self._stream = stream
-        self._folded = folded
         self._blocks: dict[int, list[Block]] = {}
 
     def add(self, partition: int, block: bytes | memoryview) -> None:
         if partition not in self.run:
-            self.run[partition] = Segment(self._stream.name, self._blocks.setdefault(partition, []), self._folded)
+            self.run[partition] = Segment(self._stream.name, self._blocks.setdefault(partition, []))
         key_size = min(FRAGMENT.unpack_from(block)[0], INDEX_KEY_SIZE)
         first_key = bytes(block[FRAGMENT.size : FRAGMENT.size + key_size])
         self._blocks[partition].append(Block(self._stream.tell(), len(block), first_key))
@@ -95,9 +94,9 @@ class RunWriter:
 
 
 @contextmanager
-def new_run(scratch: str, folded: Partials | None = None) -> Iterator[RunWriter]:
+def new_run(scratch: str) -> Iterator[RunWriter]:
     with scratch_errors(scratch), open(os.path.join(scratch, f"run-{os.urandom(8).hex()}"), "xb") as stream:
-        yield RunWriter(stream, folded)
+        yield RunWriter(stream)
 
 
 @contextmanager

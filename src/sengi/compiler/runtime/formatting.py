@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from sengi.compiler.guards import MISSING
-from sengi.compiler.primitives import Bail, derive, known, method, put, refuse, replaces, routine
+from sengi.compiler.primitives import Bail, constant_address, derive, known, method, put, refuse, replaces, routine
 from sengi.compiler.runtime import templates
 from sengi.compiler.runtime.arithmetic import is_finite, is_number, real, rounded, trunc
 from sengi.compiler.runtime.asking import ask, kind_like
@@ -12,30 +12,27 @@ from sengi.compiler.runtime.memory import TOP, allocate
 from sengi.compiler.runtime.parsing import read_double
 from sengi.compiler.runtime.strings import concatenate, zfill
 from sengi.compiler.runtime.text import Text, is_str
-from sengi.compiler.words import below, choose, function, load8, move, store8, store64, trailing_zeros
+from sengi.compiler.vectors import store_as_vector
+from sengi.compiler.words import below, choose, function, load8, load32, move, store8, trailing_zeros
 
 IS_NATIVE = True
 
 _ADD_POINT_ZERO = 2
 _LONGEST_FLOAT = 420
+_FOUR_DIGITS = b"%04d" * 10_000 % tuple(range(10_000))
 
 _write_double = function("PyOS_double_to_string", [float, int, int, int, int], int)
 _free = function("PyMem_Free", [int], None)
 
 
 def _text_of_int(number: int) -> Text:
-    """Up to eight digits are worked out side by side, by halving each group of them in turn."""
     if not below(number, 100_000_000):
         return _text_of_other_int(number)
-    high = number // 10_000
-    word = high | (number - high * 10_000) << 32
-    high = word * 10_486 >> 20 & 0x7F_0000_007F
-    word = high | (word - high * 100) << 16
-    high = word * 103 >> 10 & 0x000F_000F_000F_000F
-    word = high | (word - high * 10) << 8
-    start, zeros = allocate(8), trailing_zeros(word | 1 << 56) >> 3
-    store64(start, word | 0x3030_3030_3030_3030)
-    return Text(start + zeros, 8 - zeros, True)
+    high, digits = number // 10_000, constant_address(_FOUR_DIGITS)
+    word = load32(digits + 4 * high) | load32(digits + 4 * (number - high * 10_000)) << 32
+    start, zeros = allocate(8), trailing_zeros(word ^ 0x3030_3030_3030_3030 | 1 << 56) >> 3
+    store_as_vector(start, word >> 8 * zeros)
+    return Text(start, 8 - zeros, True)
 
 
 @routine

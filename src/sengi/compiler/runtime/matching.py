@@ -13,6 +13,7 @@ from sengi.compiler.runtime.text import (
     character_before,
     character_size,
     find_member,
+    find_near_member,
     find_text,
     is_at,
     is_member,
@@ -113,9 +114,12 @@ def _run(step: Step, text: Text, at: int, offer: Any) -> int:
     if step.least:  # the start of the last character that must be there, then its end
         needed = at if step.least == 1 else address_of_character(view(text, at, end), step.least - 1)
         needed += character_size(needed, text.narrow)
-    stop = find_member(step.chars.others, at, smaller(needed, end) if step.is_lazy else limit, text.narrow)
+    find = find_member if step.most == UNBOUNDED and step.chars.others.only_byte >= 0 else find_near_member
+    stop = find(step.chars.others, at, smaller(needed, end) if step.is_lazy else limit, text.narrow)
     if stop < needed:
         return -1
+    if step.least == step.most:
+        return needed  # the same, but the next step need not wait for it
     if step.is_lazy:
         offer(step.choice, stop, limit)
     elif step.choice and stop > needed:

@@ -3,7 +3,18 @@
 from sengi.compiler.llvm import has_feature
 from sengi.compiler.primitives import Bail, Variable, constant_address, each, get, put
 from sengi.compiler.vectors import copy_vector, difference_mask
-from sengi.compiler.words import below, choose, deposit_bits, fold_product, load8, load64, move, smaller, trailing_zeros
+from sengi.compiler.words import (
+    below,
+    choose,
+    deposit_bits,
+    fold_product,
+    keep_low_bits,
+    load8,
+    load64,
+    move,
+    smaller,
+    trailing_zeros,
+)
 
 IS_NATIVE = True
 
@@ -12,7 +23,7 @@ SEED = Variable("seed")
 TOP, LIMIT = Variable("top"), Variable("limit")
 """The free part of the arena, which is emptied after each record."""
 
-_HAS_DEPOSIT = has_feature("bmi2")
+_HAS_BMI2 = has_feature("bmi2")
 _MIXERS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 _MASKS = b"\xff" * 32 + bytes(32)
 
@@ -51,12 +62,14 @@ def append(source: int, size: int) -> None:
 
 def low_bits(count: int) -> int:
     """A mask of the first `count` lanes, or of all 64."""
+    if _HAS_BMI2:
+        return keep_low_bits(-1, smaller(count, 64))
     return choose(count < 64, (1 << (count & 63)) - 1, -1)
 
 
 def nth_bit(mask: int, number: int) -> int:
     """The place of a set bit, counting them from 0."""
-    if _HAS_DEPOSIT:
+    if _HAS_BMI2:
         return trailing_zeros(deposit_bits(1 << number, mask))
     while number:
         mask &= mask - 1

@@ -30,7 +30,7 @@ IS_NATIVE = True
 
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
 _POWERS = pack("<17q", *(10**exponent for exponent in range(17)))
-_FLOAT_POWERS = pack("<8d", *(10**exponent for exponent in range(8)))
+_FLOAT_POWERS = pack("<16d", *(sign * 10**exponent for sign in (1, -1) for exponent in range(8)))
 _EACH_BYTE = 0x0101010101010101
 _TOP_BITS = ~(0x7F * _EACH_BYTE)
 _SPACES = of_characters(" \t\n\r\v\f")
@@ -53,10 +53,16 @@ def _value_of(digits: int) -> int:
     return digits * (10_000 << 32 | 1) >> 32
 
 
-def _short_digits(at: int, size: int) -> tuple[int, int]:
+def _short_digits(word: int, size: int) -> tuple[int, int]:
     """From 1 to 8 bytes as digits at the top of a word, and 0x80 for each that is no digit."""
-    digits = (load64(at) ^ _ZERO * _EACH_BYTE) << (64 - 8 * size)
+    digits = (word ^ _ZERO * _EACH_BYTE) << (64 - 8 * size)
     return digits, (digits + 0x76 * _EACH_BYTE | digits) & _TOP_BITS
+
+
+def _sign_as_zero(word: int) -> tuple[int, int, bool]:
+    """The word with a zero in place of its sign, the size of that sign, and whether it was a minus."""
+    is_signed = (word & 0xFF == _MINUS) | (word & 0xFF == _PLUS)
+    return choose(is_signed, word & ~0xFF | _ZERO, word), choose(is_signed, 1, 0), word & 0xFF == _MINUS
 
 
 def _digits(at: int, count: int) -> int:
@@ -81,10 +87,13 @@ def _plain_int(text: Text) -> tuple[bool, int]:
 
 
 def parse_int(text: Text) -> int:
-    at, size, is_negative = _unsigned(text)
-    if below(size - 1, 8):
-        digits, others = _short_digits(at, size)
+    if below(text.size - 1, 8):
+        digits, others = _short_digits(load64(text.address), text.size)
         if not others:
+            return _value_of(digits)
+        word, _, is_negative = _sign_as_zero(load64(text.address))
+        digits, others = _short_digits(word, text.size)
+        if not others and text.size > 1:
             return choose(is_negative, -_value_of(digits), _value_of(digits))
     return _parse_long_int(text)
 
@@ -113,15 +122,15 @@ def _parse_other_int(text: Text) -> int:
 
 def parse_float(text: Text) -> float:
     """With 15 digits or fewer, one division rounds correctly."""
-    at, size, is_negative = _unsigned(text)
-    if below(size - 1, 8):
-        digits, others = _short_digits(at, size)
+    if below(text.size - 1, 8):
+        word, sign_size, is_negative = _sign_as_zero(load64(text.address))
+        digits, others = _short_digits(word, text.size)
         point = others >> 7
         digits ^= point * (_POINT ^ _ZERO)
-        if not others & (others - 1) | digits & point * 0xFF and size > choose(others != 0, 1, 0):
+        if not others & (others - 1) | digits & point * 0xFF and text.size - sign_size > choose(others != 0, 1, 0):
             digits += (digits & choose(others != 0, point - 1, 0)) * 0xFF  # those before the point move up to it
-            scale = from_bits(load64(constant_address(_FLOAT_POWERS) + (leading_zeros(others) & 56)))
-            return _signed(to_float(_value_of(digits)) / scale, is_negative)
+            scales = constant_address(_FLOAT_POWERS) + choose(is_negative, 64, 0)
+            return to_float(_value_of(digits)) / from_bits(load64(scales + (leading_zeros(others) & 56)))
     return _parse_long_float(text)
 
 

@@ -20,7 +20,7 @@ from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
 from sengi.compiler.runtime.text import Text, is_str
 from sengi.compiler.vectors import sort_bytes
-from sengi.compiler.words import choose, clear, load64, move, smaller, store64, to_float, truncate
+from sengi.compiler.words import choose, clear, load32, move, smaller, store32, store64, to_float, truncate
 
 IS_NATIVE = True
 
@@ -108,30 +108,34 @@ def _merge_sort(items: List, by_key: bool) -> None:
 
 
 def _is_spread(items: List) -> bool:
-    """Put numbers nearly in order by dealing them into as many buckets as there are items, unless they would crowd."""
+    """Put numbers nearly in order by dealing them into more buckets than there are items, unless they would crowd."""
     low, high = INFINITY, -INFINITY
     for item in items:
         low, high = real(item) if real(item) < low else low, real(item) if real(item) > high else high
-    scale, size = to_float(len(items)) / (high - low), item_size(items.items)
+    count, size, home = len(items), item_size(items.items), items.address_of(0)
+    scale = to_float(2 * count) / (high - low)
     if not is_finite(high - low) or not is_finite(scale):
         return False
-    starts, crowding = allocate(8 * len(items) + 16), 0
-    clear(starts, 8 * len(items) + 16)
-    for item in items:
-        bucket = starts + 8 + 8 * truncate((real(item) - low) * scale)
-        crowding += load64(bucket)
-        store64(bucket, load64(bucket) + 1)
-    if crowding > _MOST_CROWDING * len(items):
+    starts, crowding = allocate(8 * count + 16), 0
+    places, spread = allocate(8 * count), allocate(count * size)  # each item's bucket, and its rank in there
+    clear(starts, 8 * count + 16)
+    for index in range(count):
+        bucket = truncate((real(load_item(home + index * size, items.items)) - low) * scale)
+        rank = load32(starts + 4 + 4 * bucket)
+        store32(starts + 4 + 4 * bucket, rank + 1)
+        store64(places + 8 * index, rank << 32 | bucket)
+        crowding += rank
+    if crowding > _MOST_CROWDING * count:
         return False
-    spread = place = allocate(len(items) * size)
-    for bucket in range(starts, starts + 8 * len(items) + 8, 8):
-        place += load64(bucket) * size
-        store64(bucket, place)
-    for item in items:
-        bucket = starts + 8 * truncate((real(item) - low) * scale)
-        store_item(load64(bucket), items.items, item)
-        store64(bucket, load64(bucket) + size)
-    move(items.address_of(0), spread, len(items) * size)
+    total = 0
+    for pair in range(starts, starts + 8 * count + 8, 8):
+        first = total + load32(pair)
+        total = first + load32(pair + 4)
+        store64(pair, total << 32 | first)
+    for index in range(count):
+        place = load32(starts + 4 * load32(places + 8 * index)) + load32(places + 8 * index + 4)
+        move(spread + place * size, home + index * size, size)
+    move(home, spread, count * size)
     return True
 
 

@@ -8,7 +8,16 @@ from sengi.compiler.runtime.charsets import CharSet, of_characters, passing
 from sengi.compiler.runtime.lists import List, checked_index, list_of, new_list, turn_round
 from sengi.compiler.runtime.memory import nth_bit
 from sengi.compiler.runtime.strings import separator
-from sengi.compiler.runtime.text import Text, find_last_text, find_member, find_text, members, runs, view
+from sengi.compiler.runtime.text import (
+    Text,
+    find_last_text,
+    find_member,
+    find_near_member,
+    find_text,
+    members,
+    runs,
+    view,
+)
 from sengi.compiler.words import below, choose, count_ones, leading_zeros, load64, store64, trailing_zeros
 
 IS_NATIVE = True
@@ -45,7 +54,7 @@ class Runs(_Fields):
         start, count = self.start_of(index) if self.text.narrow else _walk(self, index)
         if count <= index:
             raise IndexError
-        return view(self.text, start, find_member(self.chars.others, start, self.text.end(), self.text.narrow))
+        return view(self.text, start, find_near_member(self.chars.others, start, self.text.end(), self.text.narrow))
 
     def start_of(self, index: int) -> tuple[int, int]:
         """Where a run starts in narrow text, and how many there are up to there or a little further."""

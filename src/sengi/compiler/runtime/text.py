@@ -61,10 +61,10 @@ def is_at(address: int, text: Text) -> Any:
     return same_bytes(address, text.address, text.size)
 
 
-def any_of(address: int, ranges: Ranges) -> int:
+def any_of(address: int, ranges: Ranges, lanes: int = 64) -> int:
     mask = 0
     for first, last in ranges:
-        mask |= range_mask(address, first, last)
+        mask |= range_mask(address, first, last, lanes)
     return mask
 
 
@@ -151,6 +151,24 @@ def find_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
             return start + trailing_zeros(mask)
         start += 64
     return end
+
+
+def find_near_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
+    """As `find_member`, and quicker if the result is likely to be within 32 bytes."""
+    if chars.is_uniform or narrow:
+        mask = any_of(start, chars.exceptions, 32)
+        place = start + trailing_zeros((mask ^ 0xFFFFFFFF if chars.has_last else mask) | 1 << 32)
+        if place >= end:
+            return end
+        if place < start + 32:
+            return place
+        start = place
+    return _find_far_member(chars, start, end, narrow)
+
+
+@routine
+def _find_far_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
+    return find_member(chars, start, end, narrow)
 
 
 def runs(chars: CharSet, text: Text) -> Iterator[Text]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import marshal
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -16,6 +16,7 @@ from sengi.compiler.loader import kernel
 from sengi.errors import NotFoldable
 from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
+from sengi.shuffle.native.buckets import BUCKETS, Buckets
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.native.spill import Assign, Spiller, bytes_to_spill
 from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging, Writing
@@ -27,6 +28,11 @@ _STAGING_SIZE = 1 << 18
 _STAGING = "sengi.shuffle.native.kernels.staging"
 _WRITTEN_TYPES = (None, str, int, float)  # in the order of `Writing`
 _STAGED_TYPES = (None, str, bytes, int, float, tuple)  # in the order of `Staging`
+_SMALLEST_PAIR = PAIR_HEADER
+_MANY_KEYS = 200_000  # from here on a table is slower than buckets, unless it folds most pairs away
+_MOST_REPEATS = 3
+_CACHED_LOG, _AMPLE_PER_KEY = 1 << 24, 1 << 14  # bytes. With so much for each key, a longer run would save nothing
+_MOST_PARTITIONS = 16  # with more, each bucket would make many small blocks
 _USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average would soon have sums that are rounded
 
 
@@ -40,14 +46,17 @@ class NativeCollector(Collector):
         self._fold = fold
         self._assign = assign
         self._use(Filing(*fold[:3]))
+        self._buckets: Buckets | None = None
+        self._may_use_buckets = not (fold.drops_repeats or partitioning.function or partitioning[0] > _MOST_PARTITIONS)
+        self._records_spilled = 0
         self._reserve(_STAGING_SIZE)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
         self._keys_before_task = self._stored_before_task = 0
 
     @property
-    def table_address(self) -> int:
-        """For native code that offers its pairs to the table itself. It adds those that are taken to `records`."""
-        return ctypes.addressof(self._table.state)
+    def intake_address(self) -> int:
+        """For native code that offers its pairs itself. It adds those that are taken to `records`."""
+        return ctypes.addressof((self._buckets or self._table).state)
 
     @property
     def wants_small_pairs(self) -> bool:
@@ -67,16 +76,19 @@ class NativeCollector(Collector):
         super().end_task()
         if not (self.folding and self.feeds_combiner):
             return
-        table, state = self._table, self._table.state
         if self._task_runs:
             self._spill_in_task()
             self.groups_by_task += self._count_keys(self._task_runs)
             self._task_runs = []
-        self.groups_by_task += state.task_keys
+        elif self._buckets:  # they do not tell tasks apart
+            self.groups_by_task += self._spill()
+        self.groups_by_task += self._table.state.task_keys
         # A spill in mid-task costs a merge to count the keys, so make room for a task like the last.
-        if not table.has_room(state.count - self._keys_before_task, max(0, table.stored - self._stored_before_task)):
+        keys, stored = self._table.state.count - self._keys_before_task, self._table.stored - self._stored_before_task
+        if not self._table.has_room(keys, max(0, stored)):
             self._spill()
-        self._keys_before_task, self._stored_before_task = state.count, table.stored
+        state = self._table.state
+        self._keys_before_task, self._stored_before_task = state.count, self._table.stored
         state.task, state.task_keys = state.task + 1, 0
 
     def _use(self, filing: Filing) -> None:
@@ -101,8 +113,11 @@ class NativeCollector(Collector):
         self._staging, self._spare = memory.allocate(size), memory.allocate(size)
 
     def _store(self, address: int, size: int, pairs: int) -> None:
-        if self._table.state.count and not self._table.has_room(pairs, size):
+        if not self._has_room(pairs, size):
             self._spill_in_task() if self.folding and self.feeds_combiner else self._spill()
+        if self._buckets:
+            self._buckets.absorb(address, size)
+            return
         if self._table.absorb(address, size, pairs):
             return
         if self.records:
@@ -114,21 +129,63 @@ class NativeCollector(Collector):
         self._use(Filing())
         self._table.absorb(address, size, pairs)
 
-    def _spill(self) -> None:
-        if self._table.state.count:
-            self._write(EVERY_KEY)
-            self._table.empty()
+    def _has_room(self, pairs: int, size: int) -> bool:
+        if self._buckets:
+            return self._buckets.has_room(size)
+        keys = self._table.state.count
+        is_crowded = self._may_use_buckets and keys >= _MANY_KEYS
+        is_ripe = self._table.stored >= max(_CACHED_LOG, keys * _AMPLE_PER_KEY)
+        return (self.folding or not (is_crowded or is_ripe)) and self._table.has_room(pairs, size)
+
+    @property
+    def _is_empty(self) -> bool:
+        return self._buckets.is_empty if self._buckets else not self._table.state.count
+
+    def _spill(self) -> int:
+        """Returns how many keys there were."""
+        if self._is_empty:
+            return 0
+        self._write(EVERY_KEY)
+        return self._empty()
 
     def _spill_in_task(self) -> None:
-        if self._table.state.count:
-            if not self._task_runs:
+        if not self._is_empty:
+            if not self._task_runs and self._table.state.count > self._table.state.task_keys:
                 self._write(OF_EARLIER_TASKS)
             self._task_runs.append(self._write(OF_THIS_TASK))
-            self._table.empty()
+            self._empty()
 
     def _write(self, wanted: int) -> Run:
-        self._runs.append(run := self._spiller.write(self._partitioning, wanted))
+        fillings = self._fill_from(self._buckets) if self._buckets else (None,)
+        self._runs.append(run := self._spiller.write(self._partitioning, wanted, fillings))
         return run
+
+    def _fill_from(self, buckets: Buckets) -> Iterator[None]:
+        table, keys_per_byte = self._table, 0.0
+        for stretches in filter(None, buckets.contents()):
+            total = sum(size for _, size in stretches)
+            table.expect(int(total * keys_per_byte) + stretches[0][1] // _SMALLEST_PAIR)
+            if not all(table.absorb(address, size, size // _SMALLEST_PAIR) for address, size in stretches):
+                raise NotFoldable
+            keys_per_byte = table.state.count / total
+            yield
+            table.empty()
+
+    def _empty(self) -> int:
+        """Take up buckets or give them up, going by the keys that were just written. Returns how many those were."""
+        keys, pairs = self._spiller.keys_written, self.records - self._records_spilled
+        self._records_spilled = self.records
+        is_spread = keys >= _MANY_KEYS and (not self.folding or pairs < _MOST_REPEATS * keys)
+        if self._buckets:
+            self._may_use_buckets = self._buckets.is_even
+            self._buckets.empty()
+            self._buckets = self._buckets if is_spread and self._may_use_buckets else None
+        elif is_spread and self._may_use_buckets:
+            self._buckets = Buckets(self._spiller.bounds(BUCKETS), self._table.budget)
+            self._use(self._table.filing)  # a small one
+        else:
+            self._table.empty()
+        return keys
 
     def _count_keys(self, runs: list[Run]) -> int:
         total = 0
@@ -144,6 +201,7 @@ class Tally(NativeCollector):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(Partitioning(), workspace, SUM, False, lambda state, _: state.item_count)
+        self._may_use_buckets = False
         write = self.write
 
         def write_or_give_up(key: Any, value: Any) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from mmap import mmap
 
@@ -16,7 +16,7 @@ from sengi.shuffle import keys
 from sengi.shuffle.base import Partitioning
 from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION, Spilling
 from sengi.shuffle.native.table import Table
-from sengi.shuffle.runs import BLOCK_SIZE, Partials, Run, new_run
+from sengi.shuffle.runs import BLOCK_SIZE, INDEX_KEY_SIZE, Partials, Run, RunWriter, new_run
 
 Assign = Callable[[Spilling, Callable[[int], bytes]], int]
 """Given a way to each key, fills in the partitions that native code can find. Returns how many are left."""
@@ -40,27 +40,40 @@ class Spiller:
     """Keeps its working memory from one run to the next, since fresh pages are slow."""
 
     def __init__(self, table: Table, scratch: str, assign: Assign) -> None:
+        self.keys_written = 0
+        """In the last run."""
         self._table = table
         self._state = table.state
         self._scratch = scratch
         self._assign = assign
         self._buffers: dict[str, mmap] = {}
 
-    def write(self, partitioning: Partitioning, wanted: int) -> Run:
-        state, filing = self._state, self._table.filing
-        state.wanted = wanted
-        if not self._gather("gather"):
-            return {}
-        self._provide("spare", ITEM_SIZE * (min(state.count, SPARE_ITEMS) if _is_cut(partitioning) else state.count))
-        self._provide("pending", _STRETCHES_PER_ITEM * state.count, sparse=True)
-        self._run("sort")
-        partials = Partials(filing.floats, state.magnitude) if filing.terms else None
-        return self._write_items(*self._partition(partitioning), partials)
+    def write(self, partitioning: Partitioning, wanted: int, fillings: Iterable[None] = (None,)) -> Run:
+        """Each of the `fillings` leaves other keys in the table, which all follow those of the one before."""
+        state, filing, magnitude = self._state, self._table.filing, 0
+        state.wanted, self.keys_written = wanted, 0
+        with new_run(self._scratch) as writer:
+            for _ in fillings:
+                self.keys_written += self._gather("gather")
+                spare = min(state.count, SPARE_ITEMS) if _is_cut(partitioning) else state.count
+                self._provide("spare", ITEM_SIZE * spare)
+                self._provide("pending", _STRETCHES_PER_ITEM * state.count, sparse=True)
+                self._run("sort")
+                self._write_items(writer, *self._partition(partitioning))
+                magnitude += state.magnitude
+        partials = Partials(filing.floats, magnitude) if filing.terms else None
+        return {partition: segment._replace(folded=partials) for partition, segment in writer.run.items()}
 
     def write_unsorted(self) -> Run:
         """The keys of a table that folds, in the order in which they first came."""
         count = self._gather("gather_in_order")
-        return self._write_items(self._state.items, [self._state.items + ITEM_SIZE * count], None)
+        with new_run(self._scratch) as writer:
+            self._write_items(writer, self._state.items, [self._state.items + ITEM_SIZE * count])
+        return writer.run
+
+    def bounds(self, parts: int) -> list[bytes]:
+        """The starts of keys that cut what was last written into equal parts."""
+        return [self._key(self._state.item_count * part // parts)[:INDEX_KEY_SIZE] for part in range(1, parts)]
 
     def _gather(self, name: str) -> int:
         state = self._state
@@ -70,15 +83,13 @@ class Spiller:
         state.item_count = self._table.kernel(f"spilling:{name}")(state)
         return state.item_count
 
-    def _write_items(self, start: int, ends: Sequence[int], partials: Partials | None) -> Run:
+    def _write_items(self, writer: RunWriter, start: int, ends: Sequence[int]) -> None:
         state, table = self._state, self._table
         self._provide("block", 2 * (BLOCK_SIZE + state.largest_batch) + _PER_TERM * len(table.filing.terms))
         fill, block, state.item = table.kernel("spilling:fill_block"), memoryview(self._buffers["block"]), start
-        with new_run(self._scratch, partials) as writer:
-            for partition, state.items_end in enumerate(ends):
-                while state.item < state.items_end:
-                    writer.add(partition, block[: fill(state)])
-        return writer.run
+        for partition, state.items_end in enumerate(ends):
+            while state.item < state.items_end:
+                writer.add(partition, block[: fill(state)])
 
     def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:
         """Where the items start once they are in order of partition, and where each partition's end."""

@@ -10,6 +10,8 @@ FRAGMENT_HEADER = 12
 # While integers are folded, a small pair may be staged in the header alone: `SMALL` and a code, then the value.
 # The code is 16 bits of the key under its kind: the size of a `str`, or `SMALL_INT`.
 SMALL, SMALL_INT, SMALL_CODES, SMALL_KEY_SIZE = 1 << 31, 3, 1 << 18, 3
+CHARACTERS = SMALL | SMALL_CODES
+"""For a tally, this and a size are followed by ASCII text, which stands for each of its characters with a 1."""
 
 # An entry of the table. A longer key is replaced by its hash and its address.
 INLINE_KEY = 16
@@ -19,6 +21,10 @@ partial results, or where nothing is folded one word has the count and the size 
 RECENT_PAIRS, RECENT_PAIR_SIZE = 1 << 18, 64
 LOG_HEADER = 8  # a key's number and a value's size
 ITEM_SIZE = 16  # what is sorted: a word of the key, and its entry
+
+# A bucket is the end of its pairs, the limit of its last stretch, that stretch, and the room in all of its stretches.
+# A stretch starts with the one before it, and the end of that one's pairs.
+BUCKET_BITS, BUCKET_SIZE, STRETCH_HEADER = 8, 32, 16
 
 SPARE_ITEMS = 1 << 18
 EVERY_KEY, OF_THIS_TASK, OF_EARLIER_TASKS = range(3)
@@ -54,10 +60,34 @@ class Staging(Layout):
     tuple_type: int
 
 
-class Table(Layout):
+class Intake(Layout):
+    """What staged pairs are passed to."""
+
+    pairs: int
+    pairs_end: int
+    absorb: int
+    """The entry point that takes them in."""
+    count: int
+    most_keys: int
+    allowance: int
+    """How many bytes of pairs native code may pass in, up to `most_keys`, before CPython must look to the memory."""
+
+
+class Bucketing(Intake):
+    prefix: int
+    prefix_size: int
+    """What all bounds start with. The eight bytes after it decide on the bucket."""
+    bounds: int
+    buckets: int
+    stretch_size: int
+    top: int
+    largest: int
+    """The most room that one bucket has."""
+
+
+class Table(Intake):
     entries: int
     capacity: int
-    count: int
     seed: int
     task: int
     task_keys: int
@@ -68,8 +98,6 @@ class Table(Layout):
     log_end: int
     values_size: int
     recent_pairs: int
-    pairs: int
-    pairs_end: int
     small_entries: int
     """The entry of each small key's code, or 0."""
     small_keys: int
@@ -77,11 +105,6 @@ class Table(Layout):
     magnitude: int
     """As in `runs.Partials`."""
     has_failed: int
-    absorb: int
-    """The entry point that takes in `pairs`."""
-    most_keys: int
-    allowance: int
-    """How many bytes of pairs native code may pass in, up to `most_keys`, before CPython must look to the memory."""
     old_entries: int
     old_capacity: int
 

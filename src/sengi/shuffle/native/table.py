@@ -15,7 +15,8 @@ from sengi.shuffle.native.states import RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CO
 
 _SMALLEST = 1 << 10  # entries
 _SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
-_GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
+_LONGEST_LEASH = 1 << 24
+GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
 
 
 class Filing(NamedTuple):
@@ -35,20 +36,23 @@ class Table:
         """`bytes_to_spill` is what each key will need then, and is part of the budget."""
         self.filing = filing
         self.state = Spilling(seed=int.from_bytes(os.urandom(8), signed=True), task=1)
-        self._budget = budget
+        self.budget = budget
         self._bytes_to_spill = bytes_to_spill
         self._entry_size = entry_size(len(filing.terms))
+        self._room = 0
+        self._is_dirty, self._is_sparse = False, True
+        self._kernels: dict[str, Function] = {}
         self._absorb = self.kernel("grouping:absorb")
         self.state.absorb = self._absorb.address
-        self._room = 0
-        self._is_dirty = False
         self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * filing.drops_repeats)
         self.state.recent_pairs = address_of(self._recent_pairs)
         self._new_entries(_SMALLEST)
 
     def kernel(self, name: str) -> Function:
         """A function of the table's state, compiled for its filing."""
-        return kernel(f"sengi.shuffle.native.kernels.{name}", **self.filing._asdict())
+        if name not in self._kernels:
+            self._kernels[name] = kernel(f"sengi.shuffle.native.kernels.{name}", **self.filing._asdict())
+        return self._kernels[name]
 
     def has_room(self, keys: int, size: int) -> bool:
         """Whether it would stay within its budget with so many more keys, and staged pairs of this size."""
@@ -72,7 +76,7 @@ class Table:
             self._is_dirty = False
             ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
         if size > self._room:
-            self._room = max(size, self._budget)
+            self._room = max(size, self.budget)
             self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
             self._long_keys_start = state.long_keys = address_of(self._long_keys)
             state.log = state.log_end = address_of(self._log)
@@ -84,20 +88,26 @@ class Table:
             old.close()
         state.pairs, state.pairs_end = address, address + size
         is_taken = bool(self._absorb(state))
-        state.allowance = min(self._spare(0), self._room - self.stored) // _GROWTH_PER_BYTE
+        state.allowance = min(self._spare(0), self._room - self.stored, _LONGEST_LEASH) // GROWTH_PER_BYTE
         return is_taken
+
+    def expect(self, keys: int) -> None:
+        """While it is empty, use no more entries than so many keys need, since all are wiped and searched each time."""
+        self._is_sparse, self.state.capacity = False, _SMALLEST
+        self._use_entries(self._capacity_for(keys))
 
     def empty(self) -> None:
         state = self.state
         self._is_dirty, state.allowance = True, 0  # it is wiped only if it is used again
-        self._forget_small_entries()
+        if state.small_keys:
+            self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
         state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = state.magnitude = 0
 
     def _spare(self, keys: int) -> int:
         count = self.state.count + keys
         used = self._capacity_for(count) * self._entry_size + count * self._bytes_to_spill
-        return self._budget - used - self.stored - self.state.values_size
+        return self.budget - used - self.stored - self.state.values_size
 
     def _capacity_for(self, count: int) -> int:
         capacity = self.state.capacity
@@ -107,14 +117,20 @@ class Table:
 
     def _most_keys(self, capacity: int) -> int:
         size = capacity * self._entry_size
-        return int(capacity * (0.8 if 3 * size > self._budget else 0.25 if size < _SPARSE_UP_TO else 0.5))
+        is_sparse = self._is_sparse and size < _SPARSE_UP_TO
+        return int(capacity * (0.8 if 3 * size > self.budget else 0.25 if is_sparse else 0.5))
 
     def _new_entries(self, capacity: int) -> None:
-        state = self.state
         self._entries: mmap = memory.allocate(capacity * self._entry_size)
-        state.entries, state.capacity, state.most_keys = address_of(self._entries), capacity, self._most_keys(capacity)
+        self._use_entries(capacity)
         self._forget_small_entries()
 
+    def _use_entries(self, capacity: int) -> None:
+        while capacity * self._entry_size > len(self._entries):
+            capacity //= 2
+        state = self.state
+        state.entries, state.capacity, state.most_keys = address_of(self._entries), capacity, self._most_keys(capacity)
+
     def _forget_small_entries(self) -> None:
-        self._small_entries = memory.allocate(8 * SMALL_CODES, sparse=True)
+        self._small_entries = memory.allocate(8 * SMALL_CODES + 8, sparse=True)
         self.state.small_entries = address_of(self._small_entries)

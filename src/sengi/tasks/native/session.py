@@ -76,7 +76,7 @@ class Session(Paced, Generic[S]):
         state, sink = self.state, self._sink
         if isinstance(sink, NativeCollector):
             sink.flush()  # what CPython wrote comes first
-            state.table, state.wants_small_pairs = sink.table_address, sink.wants_small_pairs
+            state.intake, state.wants_small_pairs = sink.intake_address, sink.wants_small_pairs
         status = self.runner.run()
         sink.records += state.passed_on
         if state.pairs and isinstance(sink, NativeCollector):

@@ -23,11 +23,11 @@ class Step(RunState):
     output_size: int
     enough: int
     """The output is passed on after the record that brings it to this size."""
-    table: int
+    intake: int
     """The collector's, if the output is for the shuffle."""
     wants_small_pairs: int
     passed_on: int
-    """The pairs that the table has taken in this call. `pairs` are those still in the output."""
+    """The pairs that the intake has taken in this call. `pairs` are those still in the output."""
     capacity: int
     pairs: int
     journal: int

@@ -9,7 +9,7 @@ from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import allocate, copy
 from sengi.compiler.runtime.serial import need
-from sengi.compiler.runtime.text import Bytes, Text, find_member, is_str
+from sengi.compiler.runtime.text import Bytes, Text, find_near_member, is_str
 from sengi.compiler.words import (
     below,
     bits_of,
@@ -40,7 +40,7 @@ def put_key(at: int, key: Any, limit: int, is_inner: bool = False) -> int:
         need(at, key.size, limit)
         store8(at, STR if kind is str else BYTES)
         copy(at + 1, key.address, key.size)
-        if is_inner and find_member(_NUL, key.address, key.end(), True) < key.end():
+        if is_inner and find_near_member(_NUL, key.address, key.end(), True) < key.end():
             raise NotImplementedError
         return _closed(at + 1 + key.size, is_inner)
     need(at, 0, limit)
@@ -200,7 +200,7 @@ def _read_tuple(at: int, end: int, kinds: tuple[Kind, ...], is_inner: bool) -> t
 
 
 def _text_end(at: int, end: int) -> int:
-    stop = find_member(_NUL, at, end, True)
+    stop = find_near_member(_NUL, at, end, True)
     if stop + 1 < end and load8(stop + 1) == ESCAPED:
         raise Bail
     return stop

@@ -11,6 +11,7 @@ from sengi.compiler.words import (
     call_at,
     choose,
     larger,
+    load8,
     load32,
     load64,
     load_signed32,
@@ -24,6 +25,7 @@ from sengi.shuffle.native.kernels.encoding import put_small_key
 from sengi.shuffle.native.kernels.partials import fold, numbers_in, start
 from sengi.shuffle.native.kernels.repeats import without_repeats
 from sengi.shuffle.native.states import (
+    CHARACTERS,
     INLINE_KEY,
     KEY_SIZE,
     LABEL,
@@ -32,6 +34,7 @@ from sengi.shuffle.native.states import (
     SMALL,
     SMALL_KEY_SIZE,
     WORDS,
+    Intake,
     Table,
 )
 from sengi.shuffle.runs import EXACT_MAGNITUDE
@@ -86,12 +89,12 @@ def absorb(table: Table) -> int:
 
 
 def offer(address: int, pairs: int, size: int, count: int) -> bool:
-    """How another program passes staged pairs to the table at `address`. If this fails, CPython must pass them."""
-    table = Table(address)
-    if size > table.allowance or table.count + count > table.most_keys:
+    """How another program passes staged pairs to the intake at `address`. If this fails, CPython must pass them."""
+    intake = Intake(address)
+    if size > intake.allowance or intake.count + count > intake.most_keys:
         return False
-    table.pairs, table.pairs_end, table.allowance = pairs, pairs + size, table.allowance - size
-    return call_at(table.absorb, address) != 0
+    intake.pairs, intake.pairs_end, intake.allowance = pairs, pairs + size, intake.allowance - size
+    return call_at(intake.absorb, address) != 0
 
 
 def _look_ahead(table: Table, pair: int, note: int) -> None:
@@ -143,10 +146,21 @@ def _fold_small_pairs(table: Table, at: int) -> int:
     while at < end and load32(at) >= SMALL:
         entry = load64(known + 8 * (load32(at) - SMALL))
         if not entry or (root("by_task") and load32(entry + LABEL) != task):
+            if not root("by_task") and load32(at) == CHARACTERS:
+                at = _fold_characters(table, at + PAIR_HEADER, at + PAIR_HEADER + load32(at + 4))
+                continue
             entry = _small_entry(table, load32(at) - SMALL)
         fold(table, entry, (load_signed32(at + 4),))
         at += PAIR_HEADER
     return at
+
+
+def _fold_characters(table: Table, start: int, end: int) -> int:
+    known = table.small_entries
+    for at in range(start, end):
+        code = 1 << 16 | load8(at)
+        fold(table, load64(known + 8 * code) or _small_entry(table, code), (1,))
+    return end
 
 
 @cold

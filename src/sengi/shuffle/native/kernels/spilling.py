@@ -23,19 +23,18 @@ from sengi.shuffle.runs import BLOCK_SIZE
 IS_NATIVE = True
 
 _AHEAD = 64
-_FEW_KEYS = 2048
+_FEW_KEYS = 8192
 
 
 def gather(state: Spilling) -> int:
     """Make an item for each wanted key, and bring each key's logged values together. Returns how many items."""
-    item, entry, end = state.items, state.entries, state.entries + state.capacity * entry_size()
-    while entry < end:
-        is_wanted = (state.wanted == EVERY_KEY) | (
-            (load32(entry + LABEL) == state.task) == (state.wanted == OF_THIS_TASK)
-        )
+    item, task, wanted = state.items, state.task, state.wanted
+    for entry in range(state.entries, state.entries + state.capacity * entry_size(), entry_size()):
+        is_wanted = load32(entry + KEY_SIZE) != 0
+        if root("by_task") and wanted != EVERY_KEY:
+            is_wanted &= (load32(entry + LABEL) == task) == (wanted == OF_THIS_TASK)
         store64(item + 8, entry)
-        item += choose((load32(entry + KEY_SIZE) != 0) & is_wanted, ITEM_SIZE, 0)
-        entry += entry_size()
+        item += choose(is_wanted, ITEM_SIZE, 0)
     if not root("terms"):
         _place_values(state, item)
         (_scatter_among_few if state.count <= _FEW_KEYS else _scatter)(state)

@@ -21,6 +21,7 @@ from sengi.compiler.primitives import (
     per_task,
     put,
     refuse,
+    replaces,
     root,
     routine,
 )
@@ -30,12 +31,12 @@ from sengi.compiler.runtime.entering import enter, leave
 from sengi.compiler.runtime.formatting import text_of
 from sengi.compiler.runtime.memory import copy, same_bytes
 from sengi.compiler.runtime.serial import need, put_value
-from sengi.compiler.runtime.text import Text, find_member, has_surrogate, is_bytes
+from sengi.compiler.runtime.text import Text, find_near_member, has_surrogate, is_bytes, is_str
 from sengi.compiler.words import below, load32, load64, load_signed32, store8, store32, store64
 from sengi.shuffle.keys import Descending
 from sengi.shuffle.native.kernels.encoding import finish_pair, put_key, small_pair
 from sengi.shuffle.native.kernels.grouping import offer
-from sengi.shuffle.native.states import PAIR_HEADER
+from sengi.shuffle.native.states import CHARACTERS, PAIR_HEADER
 from sengi.tasks.native.states import ENCODED, IS_LINE, NAMED_BATCH, SHUFFLE, Step
 
 IS_NATIVE = True
@@ -86,7 +87,7 @@ def needs_cpython(state: Step) -> bool:
 def _pass_on(state: Step) -> Any:
     output, pairs = get(_OUTPUT), get(_PAIRS)
     _count(state, get(_JOURNAL))
-    if root("target") == SHUFFLE and offer(state.table, state.output, output - state.output, pairs):
+    if root("target") == SHUFFLE and offer(state.intake, state.output, output - state.output, pairs):
         state.passed_on += pairs
         output, pairs = state.output, 0
     _go_back(Mark(output, pairs, state.journal))
@@ -172,6 +173,17 @@ def _stage_pair(start: int, key: object, value: object) -> int:
     return finish_pair(start, value_at, put_value(value_at, value, limit))
 
 
+@replaces("sengi.compiler.tallying.left_to_write")
+def _write_characters(items: Any) -> Any:
+    if not is_str(items) or not items.narrow or not get(_WANTS_SMALL):
+        return items
+    store64(get(_OUTPUT), items.size << 32 | CHARACTERS)
+    put(_OUTPUT, _stage_bytes(get(_OUTPUT) + PAIR_HEADER, items))
+    put(_PAIRS, get(_PAIRS) + items.size)
+    mark(EFFECT)
+    return Text(items.address, 0, True)
+
+
 def _stage_line(at: int, key: object, value: object) -> int:
     if key is None and value is None:
         return at
@@ -194,7 +206,7 @@ def _stage_field(at: int, field: Any) -> int:
         return at
     text = field if is_bytes(field) else text_of(field.value if type(field) is Descending else field)
     if type(field) not in (int, float, bool):
-        if not root("multiline") and find_member(_LINE_BREAKS, text.address, text.end(), True) < text.end():
+        if not root("multiline") and find_near_member(_LINE_BREAKS, text.address, text.end(), True) < text.end():
             raise Bail
         if has_surrogate(text):
             raise Bail
