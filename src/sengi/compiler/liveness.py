@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 Bound = frozenset[str] | None
 """The names that are surely assigned at a point, or `None` where nothing gets to it."""
@@ -13,9 +13,20 @@ def names_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {node.id for root in nodes for node in ast.walk(root) if isinstance(node, ast.Name)}
 
 
-def read_from_before(statements: Sequence[ast.stmt], assigned: Iterable[str] = ()) -> set[str]:
+def assigned(nodes: Collection[ast.AST]) -> set[str]:
+    """By these nodes themselves."""
+    stored = (node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+    named = (getattr(node, field, None) for node in nodes for field in ("name", "rest"))  # by def, except or match
+    return {*stored, *(name for name in named if isinstance(name, str))}
+
+
+def assigned_in(statements: Iterable[ast.stmt]) -> set[str]:
+    return assigned([node for statement in statements for node in ast.walk(statement)])
+
+
+def read_from_before(statements: Sequence[ast.stmt], bound: Iterable[str] = ()) -> set[str]:
     reads = _Reads()
-    reads.follow(statements, frozenset(assigned))
+    reads.follow(statements, frozenset(bound))
     return reads.names
 
 

@@ -9,7 +9,7 @@ from sengi.compiler.runner import Runner
 
 # Credit is counted in records that CPython would have run. Native code earns it, and each return to CPython costs.
 _FIRST_CREDIT, _MOST_CREDIT = 5_000, 50_000
-_BAIL_COST, _CALLOUT_COST, _CHECK_COST, _TABLE_BYTES_PER_CREDIT = 15, 3, 150, 10
+_BAIL_COST, _CALLOUT_COST, _CHECK_COST, _TABLE_BYTES_PER_CREDIT = 15, 3, 150, 30
 _RETRY_SHARE = 0.01  # of the work that CPython does, which may be spent on trying native code again
 
 
@@ -18,12 +18,14 @@ class Paced(ABC):
         self.runner = runner
         self.roots: dict[str, Any] = {}
         self._credit: float = _FIRST_CREDIT
+        self._spent = 0.0
         self._is_ready = self._is_stale = False
         self._changes_nothing: bool | None = None
 
     @property
     def pays(self) -> bool:
-        return self._credit >= 0
+        """What was spent on preparing the code is no reason to stop running it, but is one not to prepare it again."""
+        return self._credit + (0 if self._is_stale else self._spent) >= 0
 
     def start_with(self, roots: dict[str, Any]) -> None:
         self.roots, self._changes_nothing = roots, None
@@ -36,7 +38,8 @@ class Paced(ABC):
         """Whether the runner may be run, and is worth it."""
         if self.pays and self._is_stale:
             self._is_stale = False
-            self._credit -= _CHECK_COST + self.runner.table_bytes / _TABLE_BYTES_PER_CREDIT
+            self._spent = _CHECK_COST + self.runner.table_bytes / _TABLE_BYTES_PER_CREDIT
+            self._credit -= self._spent
             self._is_ready = self._prepare()
             return self._is_ready
         return self.pays and self._is_ready

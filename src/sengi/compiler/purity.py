@@ -22,6 +22,7 @@ _PURE_FUNCTIONS = {
 _PATH_PARTS = ("name", "stem", "suffix", "parent", "parts")
 _SETTING_GETTERS = ("get", "get_int", "get_float", "get_bool", "get_list", "get_choice")
 _READERS = ("get", "count", "index")
+_SCALARS = frozenset((str, bytes, int, float))
 _SAMPLE = 1000
 
 
@@ -57,13 +58,17 @@ def is_plain(value: Any) -> bool:
     """Whether Python's own operations on it can run no code of the user's. Large containers go by a sample."""
     kind = type(value)
     if kind in (tuple, list, set, frozenset):
-        return all(map(is_plain, islice(value, _SAMPLE)))
+        return _are_plain(value)
     if kind is dict or (isinstance(value, dict) and kind.__module__ == "collections"):
-        return all(map(is_plain, islice(value.items(), _SAMPLE)))
+        return _are_plain(value) and _are_plain(value.values())
     if isinstance(value, Enum):
         hooks = (member for name, member in vars(kind).items() if name.startswith("__") and name != "__new__")
         return not any(isinstance(member, FunctionType) for member in hooks)
     return is_constant(value) or kind is slice or _is_path(value) or _is_settings(value)
+
+
+def _are_plain(items: Any) -> bool:
+    return _SCALARS.issuperset(map(type, islice(items, _SAMPLE))) or all(map(is_plain, islice(items, _SAMPLE)))
 
 
 def _is_path(value: Any) -> bool:

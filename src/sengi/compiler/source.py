@@ -121,6 +121,7 @@ def _first_line(node: FunctionTree) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
+@lru_cache(256)
 def _compiles_to(code: CodeType, node: FunctionTree, statement: ast.stmt, text: str) -> bool:
     flags = code.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     # Bytecode depends on which names the module imports, and a notebook compiles one statement at a time.

@@ -12,12 +12,13 @@ That holds where the mapper has no effects and its pairs are summed or taken as 
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from sengi.compiler import source
-from sengi.compiler.liveness import names_in, read_from_before
+from sengi.compiler.folds import Fold
+from sengi.compiler.liveness import assigned, names_in, read_from_before
 
 UNWRITTEN = ("", "pairs that others stand for")
 """The counter in which the second half keeps the pairs that it did not need to write."""
@@ -34,9 +35,11 @@ def {name}({owner}_tally_item, _tally_counts, {context}):
 
 class Halves(NamedTuple):
     counting: FunctionType
-    """A mapper that writes each item with a 1."""
+    """A mapper that writes each item, with a 1 unless there is a `fold`."""
     applying: FunctionType
     """A reducer of those, which writes what the whole mapper would have."""
+    fold: Fold | None = None
+    """Its terms start with the job's, and the second half writes its partial results."""
 
 
 def halves_of(function: FunctionType, skipped: int, is_summed: bool) -> Halves | None:
@@ -48,9 +51,9 @@ def halves_of(function: FunctionType, skipped: int, is_summed: bool) -> Halves |
     loop = next((loop for loop in _loops(tree.body) if _stands_alone(loop, tree, {*owner, context})), None)
     if not loop or not _is_costly(loop, context):
         return None
-    rewriter, item = _Rewriter(context, is_summed), ast.unparse(loop.target)
-    body, loop.body = [rewriter.visit(statement) for statement in loop.body], []
-    if not rewriter.is_exact or uses(body, context, READS) or uses(tree.body, context, {*READS, "counter"}):
+    multiplier, item = Multiplier(context, is_summed), ast.unparse(loop.target)
+    body, loop.body = [multiplier.visit(statement) for statement in loop.body], []
+    if not multiplier.is_exact or uses(body, context, READS) or uses(tree.body, context, {*READS, "counter"}):
         return None
     loop.body = source.statements_at(f"{context}.write({item}, 1)", loop)
     loop.iter = ast.copy_location(ast.Call(ast.Name("_tally_rest", ast.Load()), [loop.iter], []), loop.iter)
@@ -58,7 +61,7 @@ def halves_of(function: FunctionType, skipped: int, is_summed: bool) -> Halves |
     text = _APPLYING.format(name=tree.name, owner="".join(f"{name}, " for name in owner), context=context, item=item)
     applying: Any = source.statements_at(text, loop)[0]
     applying.body[1].body[0].body = body
-    helpers = {"_tally_write": _write_sum if is_summed else _write_member, "_tally_count": _count}
+    helpers = {"_tally_write": _write_sum if is_summed else _write_member, "_tally_count": count_times}
     counting = source.function_like(function, tree, {"_tally_rest": left_to_write})
     return Halves(counting, source.function_like(function, applying, helpers))
 
@@ -80,11 +83,11 @@ def _write_member(context: Any, key: Any, value: Any, times: int) -> None:
     context.counter(*UNWRITTEN).increment(times - written)
 
 
-def _count(context: Any, group: Any, name: Any, amount: int, times: int) -> None:
+def count_times(context: Any, group: Any, name: Any, amount: int, times: int) -> None:
     context.counter(group, name).increment(amount * times)
 
 
-class _Rewriter(ast.NodeTransformer):
+class Multiplier(ast.NodeTransformer):
     """Makes each write and count stand for many."""
 
     def __init__(self, context: str, is_summed: bool) -> None:
@@ -92,12 +95,16 @@ class _Rewriter(ast.NodeTransformer):
         self._context = context
         self._is_summed = is_summed
 
+    def written(self, value: ast.expr) -> ast.expr:
+        return value
+
     def visit_Expr(self, statement: ast.Expr) -> ast.stmt:
         match statement.value:
-            case ast.Yield(ast.Tuple([_, value] as args)) | ast.Call(
-                ast.Attribute(ast.Name(self._context), "write"), [_, value] as args, []
+            case ast.Yield(ast.Tuple([key, value])) | ast.Call(
+                ast.Attribute(ast.Name(self._context), "write"), [key, value], []
             ):
-                helper, factor = "_tally_write", value if self._is_summed else ast.Constant(1)
+                helper, args = "_tally_write", [key, self.written(value)]
+                factor = value if self._is_summed else ast.Constant(1)
             case ast.Call(
                 ast.Attribute(
                     ast.Call(ast.Attribute(ast.Name(self._context), "counter"), [_, _] as args, []), "increment"
@@ -128,18 +135,12 @@ def _stands_alone(loop: ast.For, tree: ast.FunctionDef, fixed: set[str]) -> bool
     """Whether the body shares no variable with the rest but the `fixed`, and always goes on to the next item."""
     inside = [node for statement in [loop.target, *loop.body] for node in ast.walk(statement)]
     outside = {node for statement in tree.body for node in ast.walk(statement)}.difference(inside)
-    own, others = _assigned(inside), _assigned(outside)
+    own, others = assigned(inside), assigned(outside)
     if own & {node.id for node in outside if isinstance(node, ast.Name)} or fixed & (own | others):
         return False
     variables = own | others | set(source.plain_parameters(tree)) - fixed
     leaves = any(isinstance(node, ast.Break | ast.Return) for node in inside)
     return not leaves and variables.isdisjoint(read_from_before(loop.body, names_in([loop.target])))
-
-
-def _assigned(nodes: Collection[ast.AST]) -> set[str]:
-    stored = (node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
-    named = (getattr(node, field, None) for node in nodes for field in ("name", "rest"))  # by def, except or match
-    return {*stored, *(name for name in named if isinstance(name, str))}
 
 
 def _is_costly(loop: ast.For, context: str) -> bool:

@@ -17,6 +17,7 @@ from sengi.compiler.runtime.text import (
     find_text,
     is_at,
     is_member,
+    narrow_members,
     view,
 )
 from sengi.compiler.words import load8, load64, smaller, store64
@@ -59,23 +60,25 @@ def match_at(regex: Regex, text: Text, start: int, marks: int, refused_end: int)
                 return -1
             store64(choices, top)
             go_to(machine, load64(top), load64(top + 8), regex.choices)
+
+        def need(condition: bool) -> None:
+            if not condition:
+                go_to(machine, back, 0)
+
         if step.op == "done":
-            if at != refused_end:
-                return at
-            at = -1
-        elif step.op == "mark":
+            need(at != refused_end)
+            return at
+        if step.op == "mark":
             if step.choice:
                 offer(step.choice, at, load64(marks + 8 * step.target))
             store64(marks + 8 * step.target, at)
         elif step.op == "restore":
             store64(marks + 8 * step.target, load64(load64(choices) + 16))
-            at = -1
+            need(False)
         elif step.op == "fork":
             offer(step.choice, at, 0)
         else:
-            at = _advance(step, state, text, at, load64(choices) + 16, offer)
-        if at < 0:
-            go_to(machine, back, 0)
+            at = _advance(step, state, text, at, load64(choices) + 16, offer, need)
         go_to(machine, step.target if step.op in ("jump", "fewer", "more") else state + 1, at)
 
     end = run_states(take, len(regex.steps), start)
@@ -84,31 +87,34 @@ def match_at(regex: Regex, text: Text, start: int, marks: int, refused_end: int)
     return bool(end >= 0)
 
 
-def _advance(step: Any, state: int, text: Text, at: int, noted: int, offer: Any) -> int:
-    """The position after a step, or -1. `noted` is the address of the word of the choice that was last taken up."""
-    end = text.end()
+def _advance(step: Any, state: int, text: Text, at: int, noted: int, offer: Any, need: Any) -> int:
+    """The position after a step. `noted` is the address of the word of the choice that was last taken up."""
     if step.op == "text":
-        return at + step.text.size if step.text.size <= end - at and is_at(at, step.text) else -1
-    if step.op == "check":
-        return at if _holds(step, text, at) else -1
-    if step.op == "fewer":
+        need(at + step.text.size <= text.end() and is_at(at, step.text))
+        at += step.text.size
+    elif step.op == "check":
+        need(_holds(step, text, at))
+    elif step.op == "fewer":
         at = character_before(at, text.narrow)
         if at > load64(noted):
             offer(state, at, load64(noted))
     elif step.op == "more":
-        if at >= load64(noted) or not is_member(step.chars, at, text.narrow):
-            return -1
+        need(at < load64(noted) and is_member(step.chars, at, text.narrow))
         at += character_size(at, text.narrow)
         offer(state, at, load64(noted))
     elif step.op == "run":
-        return _run(step, text, at, offer)
+        return _run(step, text, at, offer, need)
     return at
 
 
-def _run(step: Step, text: Text, at: int, offer: Any) -> int:
+def _run(step: Any, text: Text, at: int, offer: Any, need: Any) -> int:
     end = text.end()
     if step.least == step.most == 1:
-        return at + character_size(at, text.narrow) if at < end and is_member(step.chars, at, text.narrow) else -1
+        need(at < end and is_member(step.chars, at, text.narrow))
+        return at + character_size(at, text.narrow)
+    if step.least == step.most <= 16 and text.narrow:
+        need(at + step.least <= end and not narrow_members(step.chars.others, at, 16) & (1 << step.least) - 1)
+        return at + step.least  # type: ignore[no-any-return]
     limit = end if step.most == UNBOUNDED else address_of_character(view(text, at, end), step.most)
     needed = at
     if step.least:  # the start of the last character that must be there, then its end
@@ -116,10 +122,7 @@ def _run(step: Step, text: Text, at: int, offer: Any) -> int:
         needed += character_size(needed, text.narrow)
     find = find_member if step.most == UNBOUNDED and step.chars.others.only_byte >= 0 else find_near_member
     stop = find(step.chars.others, at, smaller(needed, end) if step.is_lazy else limit, text.narrow)
-    if stop < needed:
-        return -1
-    if step.least == step.most:
-        return needed  # the same, but the next step need not wait for it
+    need(stop >= needed)
     if step.is_lazy:
         offer(step.choice, stop, limit)
     elif step.choice and stop > needed:

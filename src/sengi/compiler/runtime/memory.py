@@ -1,7 +1,7 @@
 """Bytes in memory. Every buffer is padded, so a whole vector may be read or written at any byte of its data."""
 
 from sengi.compiler.llvm import has_feature
-from sengi.compiler.primitives import Bail, Variable, constant_address, each, get, put
+from sengi.compiler.primitives import Bail, Variable, constant_address, each, get, known, put
 from sengi.compiler.vectors import copy_vector, difference_mask
 from sengi.compiler.words import (
     below,
@@ -69,11 +69,10 @@ def low_bits(count: int) -> int:
 
 def nth_bit(mask: int, number: int) -> int:
     """The place of a set bit, counting them from 0."""
-    if _HAS_BMI2:
+    if _HAS_BMI2 and not (known(number) and number < 3):
         return trailing_zeros(deposit_bits(1 << number, mask))
-    while number:
+    for _ in range(number):
         mask &= mask - 1
-        number -= 1
     return trailing_zeros(mask)
 
 

@@ -47,10 +47,9 @@ def _eight_digits(at: int, count: int) -> int:
 
 
 def _value_of(digits: int) -> int:
-    """Of a digit in each byte, the first in the lowest. Each product joins neighbouring groups."""
-    digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
-    digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF
-    return digits * (10_000 << 32 | 1) >> 32
+    """Of a digit in each byte, the first in the lowest. Each of the two products weighs two pairs of digits."""
+    pairs, ends = digits * 10 + (digits >> 8), 0x0000_00FF_0000_00FF
+    return (pairs & ends) * (100 | 1_000_000 << 32) + (pairs >> 16 & ends) * (1 | 10_000 << 32) >> 32
 
 
 def _short_digits(word: int, size: int) -> tuple[int, int]:
@@ -126,9 +125,10 @@ def parse_float(text: Text) -> float:
         word, sign_size, is_negative = _sign_as_zero(load64(text.address))
         digits, others = _short_digits(word, text.size)
         point = others >> 7
-        digits ^= point * (_POINT ^ _ZERO)
-        if not others & (others - 1) | digits & point * 0xFF and text.size - sign_size > choose(others != 0, 1, 0):
-            digits += (digits & choose(others != 0, point - 1, 0)) * 0xFF  # those before the point move up to it
+        is_plain = not others & (others - 1) | (digits ^ point * (_POINT ^ _ZERO)) & point * 0xFF
+        if is_plain and text.size - sign_size > choose(others != 0, 1, 0):
+            if others:  # the digits before the point move up to it
+                digits = (digits & point - 1) << 8 | digits & -(others + others)
             scales = constant_address(_FLOAT_POWERS) + choose(is_negative, 64, 0)
             return to_float(_value_of(digits)) / from_bits(load64(scales + (leading_zeros(others) & 56)))
     return _parse_long_float(text)

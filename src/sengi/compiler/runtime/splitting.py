@@ -112,17 +112,21 @@ class _Separated(_Fields):
         if index < 0:
             index = checked_index(index, len(self))
         start = block = self.text.address
+        stops = self.stops_at(block)  # which is worked out once for all fields that are looked at
+        if index < count_ones(stops):
+            return self.field_in(block, stops, index, start)
         while True:
-            stops = self.stops_at(block)
-            if index < count_ones(stops):
-                if index:
-                    start = block + nth_bit(stops, index - 1) + 1
-                return view(self.text, start, block + nth_bit(stops, index))
             start = choose(stops != 0, block + 64 - leading_zeros(stops), start)
-            index -= count_ones(stops)
-            block += 64
+            index, block = index - count_ones(stops), block + 64
             if block > self.text.end():
                 raise IndexError
+            stops = self.stops_at(block)
+            if index < count_ones(stops):
+                return self.field_in(block, stops, index, start)
+
+    def field_in(self, block: int, stops: int, index: int, first_start: int) -> Text:
+        start = block + nth_bit(stops, index - 1) + 1 if index else first_start
+        return view(self.text, start, block + nth_bit(stops, index))
 
     def stops_at(self, block: int) -> int:
         left = self.text.end() - block

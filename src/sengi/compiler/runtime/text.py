@@ -118,10 +118,16 @@ def is_member(chars: CharSet, address: int, narrow: bool) -> bool:
     return has_code(chars, smaller(load8(address), 128) if chars.is_uniform else code_at(address, narrow))
 
 
+def narrow_members(chars: CharSet, address: int, lanes: int) -> int:
+    """A mask of the members among so many bytes, if each is a character. Further bits mean nothing."""
+    mask = any_of(address, chars.exceptions, lanes)
+    return ~mask if chars.has_last else mask
+
+
 def members(chars: CharSet, address: int, size: int, narrow: bool) -> int:
     """A mask of the bytes of the members that start among the next 64 bytes, or the next `size`."""
     live = low_bits(size)
-    mask = ~any_of(address, chars.exceptions) if chars.has_last else any_of(address, chars.exceptions)
+    mask = narrow_members(chars, address, 64)
     if not chars.is_uniform and not narrow:
         high = high_bytes(address) & live
         if high:
@@ -156,8 +162,7 @@ def find_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
 def find_near_member(chars: CharSet, start: int, end: int, narrow: bool) -> int:
     """As `find_member`, and quicker if the result is likely to be within 32 bytes."""
     if chars.is_uniform or narrow:
-        mask = any_of(start, chars.exceptions, 32)
-        place = start + trailing_zeros((mask ^ 0xFFFFFFFF if chars.has_last else mask) | 1 << 32)
+        place = start + trailing_zeros(narrow_members(chars, start, 32) | 1 << 32)
         if place >= end:
             return end
         if place < start + 32:

@@ -29,7 +29,7 @@ class Buckets:
         """`bounds` are the last keys of all buckets but the last. They only affect speed."""
         self._budget = budget
         self._deal = kernel("sengi.shuffle.native.kernels.bucketing:deal")
-        prefix = commonprefix(bounds)  # noqa: RUF071
+        prefix = commonprefix(bounds) or b""  # noqa: RUF071
         self._prefix = bytearray(prefix + bytes(memory.PADDING))
         words = [int.from_bytes(key[len(prefix) :][:8].ljust(8, b"\0")) for key in bounds]
         steps = (BUCKETS >> level for level in range(BUCKET_BITS))

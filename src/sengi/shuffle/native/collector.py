@@ -5,12 +5,12 @@ from __future__ import annotations
 import ctypes
 import marshal
 import struct
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from sengi import memory
-from sengi.compiler.folds import SUM, Fold
+from sengi.compiler.folds import Fold
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.errors import NotFoldable
@@ -19,7 +19,15 @@ from sengi.shuffle.base import Collector, Partitioning, Workspace
 from sengi.shuffle.native.buckets import BUCKETS, Buckets
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.native.spill import Assign, Spiller, bytes_to_spill
-from sengi.shuffle.native.states import EVERY_KEY, OF_EARLIER_TASKS, OF_THIS_TASK, PAIR_HEADER, Staging, Writing
+from sengi.shuffle.native.states import (
+    EVERY_KEY,
+    MOST_FLOAT_STEPS,
+    OF_EARLIER_TASKS,
+    OF_THIS_TASK,
+    PAIR_HEADER,
+    Staging,
+    Writing,
+)
 from sengi.shuffle.native.table import Filing, Table
 from sengi.shuffle.runs import KeyRange, Run
 
@@ -72,6 +80,26 @@ class NativeCollector(Collector):
             self._store(address, size, pairs)
             self.records += pairs
 
+    def can_merge(self, tally: Tally, runs: Sequence[Run]) -> bool:
+        """Whether partial results from the tally's runs can be taken in any order, and any number of times."""
+        floats, magnitude = tally._table.filing.floats, sum(run[0].folded.magnitude for run in runs if run[0].folded)
+        self.flush()
+        if self.folding and not self.records and floats != self._table.filing.floats:
+            self._use(Filing(*self._fold[:3], floats))
+        is_alike = self.folding and not self._buckets and floats == self._table.filing.floats
+        return is_alike and tally._table.state.signs >= 0 and magnitude < MOST_FLOAT_STEPS
+
+    @contextmanager
+    def merging(self, terms: int) -> Iterator[None]:
+        """Meanwhile the values are partial results for so many terms, which start with those of the job's fold."""
+        table, self._may_use_buckets = self._table, False
+        table.take_values_as(table.filing.of_partials(terms))
+        try:
+            yield
+        finally:
+            self._batch.clear()
+            table.take_values_as(table.filing)
+
     def end_task(self) -> None:
         super().end_task()
         if not (self.folding and self.feeds_combiner):
@@ -120,7 +148,7 @@ class NativeCollector(Collector):
             return
         if self._table.absorb(address, size, pairs):
             return
-        if self.records:
+        if self.records or self._table.intake is not self._table.filing:
             raise NotFoldable
         if self._fold.takes_floats and (floats := _float_fields(address)):
             self._use(Filing(*self._fold[:3], floats))
@@ -197,10 +225,10 @@ class NativeCollector(Collector):
 
 
 class Tally(NativeCollector):
-    """Sums the integers of each key, and takes nothing else. Its runs have the keys in their first order."""
+    """Folds the values of each key, and takes none that it cannot. Its runs have the keys in their first order."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(Partitioning(), workspace, SUM, False, lambda state, _: state.item_count)
+    def __init__(self, workspace: Workspace, fold: Fold) -> None:
+        super().__init__(Partitioning(), workspace, fold, False, lambda state, _: state.item_count)
         self._may_use_buckets = False
         write = self.write
 

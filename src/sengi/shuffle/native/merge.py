@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 
 from sengi import memory
 from sengi.compiler.layouts import address_of
@@ -29,7 +29,9 @@ class NativeMerge(Merge):
         self._is_exhausted = not count
         self._merge = kernel("sengi.shuffle.native.kernels.merging:merge", prefix=prefix).bound(state)
         self._unread = [iter(segment.blocks) for segment in self._segments]
-        self._buffers = [memory.allocate(0)] * count
+        sizes = (max(block.size for block in segment.blocks) + memory.PADDING for segment in self._segments)
+        self._starts = [0, *accumulate(sizes)]
+        self._blocks = memory.allocate(self._starts[-1], sparse=self._starts[-1] > workspace.memory)
         self._words = array("q", bytes((STREAM_SIZE + NODE_SIZE) * count + 8))
         self._bounds = bytearray(keys.low + keys.high + bytes(memory.PADDING))
         state.streams = address_of(self._words)
@@ -74,9 +76,7 @@ class NativeMerge(Merge):
 
     def _read_block(self, stream: int) -> None:
         if block := next(self._unread[stream], None):
-            if len(self._buffers[stream]) < block.size + memory.PADDING:
-                self._buffers[stream] = memory.allocate(block.size + BLOCK_SIZE)
-            self._segments[stream].read_into(block, self._buffers[stream])
-            first = stream * STREAM_SIZE // 8
-            self._words[first] = address_of(self._buffers[stream])
+            first, start = stream * STREAM_SIZE // 8, self._starts[stream]
+            self._segments[stream].read_into(block, memoryview(self._blocks)[start:])
+            self._words[first] = address_of(self._blocks) + start
             self._words[first + 1] = self._words[first] + block.size

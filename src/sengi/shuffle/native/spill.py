@@ -50,7 +50,7 @@ class Spiller:
 
     def write(self, partitioning: Partitioning, wanted: int, fillings: Iterable[None] = (None,)) -> Run:
         """Each of the `fillings` leaves other keys in the table, which all follow those of the one before."""
-        state, filing, magnitude = self._state, self._table.filing, 0
+        state, magnitude = self._state, 0
         state.wanted, self.keys_written = wanted, 0
         with new_run(self._scratch) as writer:
             for _ in fillings:
@@ -61,19 +61,23 @@ class Spiller:
                 self._run("sort")
                 self._write_items(writer, *self._partition(partitioning))
                 magnitude += state.magnitude
-        partials = Partials(filing.floats, magnitude) if filing.terms else None
-        return {partition: segment._replace(folded=partials) for partition, segment in writer.run.items()}
+        return self._labelled(writer.run, magnitude)
 
     def write_unsorted(self) -> Run:
         """The keys of a table that folds, in the order in which they first came."""
         count = self._gather("gather_in_order")
         with new_run(self._scratch) as writer:
             self._write_items(writer, self._state.items, [self._state.items + ITEM_SIZE * count])
-        return writer.run
+        return self._labelled(writer.run, self._state.magnitude)
 
     def bounds(self, parts: int) -> list[bytes]:
         """The starts of keys that cut what was last written into equal parts."""
         return [self._key(self._state.item_count * part // parts)[:INDEX_KEY_SIZE] for part in range(1, parts)]
+
+    def _labelled(self, run: Run, magnitude: int) -> Run:
+        filing = self._table.filing
+        partials = Partials(filing.floats, magnitude) if filing.terms else None
+        return {partition: segment._replace(folded=partials) for partition, segment in run.items()}
 
     def _gather(self, name: str) -> int:
         state = self._state

@@ -18,6 +18,7 @@ INLINE_KEY = 16
 KEY_SIZE, LABEL, WORDS = 16, 20, 24
 """The label numbers the key, or in a table that counts keys by task is the last task that wrote it. The words are the
 partial results, or where nothing is folded one word has the count and the size of the values."""
+MOST_FLOAT_STEPS = 1 << 36  # in one float that is summed; no batch of them can overflow the table's magnitude
 RECENT_PAIRS, RECENT_PAIR_SIZE = 1 << 18, 64
 LOG_HEADER = 8  # a key's number and a value's size
 ITEM_SIZE = 16  # what is sorted: a word of the key, and its entry
@@ -104,6 +105,8 @@ class Table(Intake):
     largest_batch: int
     magnitude: int
     """As in `runs.Partials`."""
+    signs: int
+    """Negative if any folded float has had a minus sign."""
     has_failed: int
     old_entries: int
     old_capacity: int

@@ -13,6 +13,7 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import Function, kernel
 from sengi.shuffle.native.states import RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CODES, Spilling, entry_size
 
+_KERNELS = "sengi.shuffle.native.kernels"
 _SMALLEST = 1 << 10  # entries
 _SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
 _LONGEST_LEASH = 1 << 24
@@ -30,6 +31,12 @@ class Filing(NamedTuple):
     by_task: bool = False
     """Whether it counts each task's keys."""
 
+    def of_partials(self, terms: int) -> Filing:
+        """One with the same entries, whose values are partial results for so many terms, which start with its own."""
+        merging = tuple(("sum" if name == "count" else name, place) for place, (name, _) in enumerate(self.terms))
+        floats = [place for place, (name, field) in enumerate(self.terms) if name != "count" and field in self.floats]
+        return self._replace(terms=merging, width=terms if terms > 1 else 0, floats=tuple(floats))
+
 
 class Table:
     def __init__(self, filing: Filing, budget: int, bytes_to_spill: int) -> None:
@@ -42,8 +49,7 @@ class Table:
         self._room = 0
         self._is_dirty, self._is_sparse = False, True
         self._kernels: dict[str, Function] = {}
-        self._absorb = self.kernel("grouping:absorb")
-        self.state.absorb = self._absorb.address
+        self.take_values_as(filing)
         self._recent_pairs = memory.allocate(RECENT_PAIRS * RECENT_PAIR_SIZE * filing.drops_repeats)
         self.state.recent_pairs = address_of(self._recent_pairs)
         self._new_entries(_SMALLEST)
@@ -51,8 +57,13 @@ class Table:
     def kernel(self, name: str) -> Function:
         """A function of the table's state, compiled for its filing."""
         if name not in self._kernels:
-            self._kernels[name] = kernel(f"sengi.shuffle.native.kernels.{name}", **self.filing._asdict())
+            self._kernels[name] = kernel(f"{_KERNELS}.{name}", **self.filing._asdict())
         return self._kernels[name]
+
+    def take_values_as(self, filing: Filing) -> None:
+        self.intake = filing
+        self._absorb = kernel(f"{_KERNELS}.grouping:absorb", **filing._asdict())
+        self.state.absorb = self._absorb.address
 
     def has_room(self, keys: int, size: int) -> bool:
         """Whether it would stay within its budget with so many more keys, and staged pairs of this size."""
@@ -61,7 +72,7 @@ class Table:
     @property
     def wants_small_pairs(self) -> bool:
         """Where sizes are mixed, choosing between the two forms would cost more than the small one saves."""
-        terms, width, _, floats, _ = self.filing
+        terms, width, _, floats, _ = self.intake
         return bool(terms) and not width and not floats and 2 * self.state.small_keys > self.state.count
 
     @property

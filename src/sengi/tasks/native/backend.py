@@ -76,7 +76,7 @@ class NativeBackend(Backend):
             self._reduce(reducing, segments, KeyRange(), cast(Collector, sink).workspace, sink)
 
         is_large = split.length >= _SMALLEST_TALLIED_SPLIT or self._plan.compiles_all
-        if not is_large or step.skipper or not isinstance(sink, Collector):
+        if not is_large or step.skipper or not isinstance(sink, NativeCollector):
             return run(step, sink)
         tallier = self._tallier(step, sink)
         if tallier and tallier.pays and is_harmless_call(step.call) and is_harmless_call(source["parse"]):
@@ -95,9 +95,9 @@ class NativeBackend(Backend):
         self.notes = []
         self._reduce(reducing, segments, keys, workspace, sink)
 
-    def _tallier(self, step: RunningStep, sink: Collector) -> Tallier | None:
+    def _tallier(self, step: RunningStep, sink: NativeCollector) -> Tallier | None:
         if (key := (step.function, sink, sink.folding)) not in self._talliers:
-            self._talliers = {key: Tallier.of(step, self._plan.fold, sink)}
+            self._talliers = {key: Tallier.of(step, self._plan.fold, sink, self._plan.compiles_all)}
         return self._talliers[key]
 
     def _reduce(

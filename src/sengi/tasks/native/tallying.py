@@ -1,19 +1,21 @@
-"""Running a mapper as the two halves that `compiler.tallying` makes of it."""
+"""Running a mapper as the two halves that `compiler.tallying` or `compiler.postponing` makes of it."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from types import FunctionType, MethodType
 from typing import Any
 
 from sengi.compiler.folds import SUM, Fold
+from sengi.compiler.postponing import postponed
 from sengi.compiler.tallying import UNWRITTEN, Halves, halves_of
 from sengi.context import Context
 from sengi.counters import TaskCounters
 from sengi.errors import NotFoldable, SengiError
 from sengi.shuffle.base import Collector, Workspace
-from sengi.shuffle.native.collector import Tally
+from sengi.shuffle.native.collector import NativeCollector, Tally
 from sengi.shuffle.runs import Run, Segment, removed_after
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.reducing import Reducing
@@ -22,25 +24,29 @@ from sengi.tasks.steps import RunningStep
 Apply = Callable[[Reducing, Sequence[Segment]], None]
 
 _MEMORY_SHARE = 4  # the tally gets this part of the collector's memory, on top
+_FEWEST_ENTRIES = 2000  # a smaller table stays in the cache, so that a look-up is as quick as the tally
 _LEAST_REPEATS = 4  # of each item on average, for the tally to repay itself
 
 
 class Tallier:
     """For one mapper function and one collector, over their tasks."""
 
-    def __init__(self, halves: Halves, sink: Collector) -> None:
+    def __init__(self, halves: Halves, sink: NativeCollector) -> None:
         self.pays = True
         self._halves = halves
         self._sink = sink
-        self._tally = new_tally(sink.workspace)
+        self._tally = new_tally(sink.workspace, halves.fold or SUM)
 
     @staticmethod
-    def of(step: RunningStep, fold: Fold, sink: Collector) -> Tallier | None:
-        is_summed = fold[:2] == SUM[:2] and sink.folding
-        function = step.function
-        if not isinstance(function, FunctionType) or not (is_summed or fold.drops_repeats):
+    def of(step: RunningStep, fold: Fold, sink: NativeCollector, is_eager: bool) -> Tallier | None:
+        is_summed, function, halves = fold[:2] == SUM[:2] and sink.folding, step.function, None
+        if not isinstance(function, FunctionType):
             return None
-        halves = halves_of(function, function is not step.call, is_summed)
+        if is_summed or fold.drops_repeats:
+            halves = halves_of(function, function is not step.call, is_summed)
+        if not halves and sink.folding:
+            owner = getattr(step.call, "__self__", None)
+            halves = postponed(function, owner, fold, 0 if is_eager else _FEWEST_ENTRIES)
         return Tallier(halves, sink) if halves else None
 
     def map(
@@ -53,7 +59,11 @@ class Tallier:
             return None
         mapping, runs = counted
         applying = Reducing(_half(step, self._halves.applying, sink, counters))
-        if not _succeeds(apply, applying, runs, sink):
+        if (fold := self._halves.fold) and not sink.can_merge(tally, runs):
+            return None
+        with sink.merging(len(fold.terms)) if fold else nullcontext():
+            has_succeeded = _succeeds(apply, applying, runs, sink)
+        if not has_succeeded:
             count(step, sink)  # raises the mapper's own exception, with its record
             raise NotFoldable
         if sink.folding != was_folding:
@@ -64,8 +74,8 @@ class Tallier:
         return mapping
 
 
-def new_tally(workspace: Workspace) -> Tally:
-    return Tally(workspace._replace(memory=workspace.memory // _MEMORY_SHARE))
+def new_tally(workspace: Workspace, fold: Fold = SUM) -> Tally:
+    return Tally(workspace._replace(memory=workspace.memory // _MEMORY_SHARE), fold)
 
 
 def tallied(

@@ -18,13 +18,12 @@ from sengi.compiler.words import (
     truncate,
 )
 from sengi.shuffle.native.kernels.encoding import refuse_envelope
-from sengi.shuffle.native.states import WORDS, Table
+from sengi.shuffle.native.states import MOST_FLOAT_STEPS, WORDS, Table
 from sengi.shuffle.runs import FLOAT_STEPS
 
 IS_NATIVE = True
 
 _LARGEST = (1 << 63) - 1
-_MOST_STEPS = 2.0**36  # in one float; no batch of them can overflow the table's magnitude
 
 
 def start(entry: int) -> None:
@@ -40,6 +39,8 @@ def _least(most: Any) -> Any:
 def fold(table: Table, entry: int, numbers: tuple[Any, ...]) -> None:
     for number in range(len(root("terms"))):
         (operation, field), partial = root("terms")[number], _load(entry, number)
+        if _is_float(number):
+            table.signs |= bits_of(numbers[field])
         if operation == "count":
             _store(entry, number, partial + 1)
         elif operation == "sum":
@@ -82,7 +83,7 @@ def _read(at: int, field: int) -> tuple[Any, int]:
 def _sum(table: Table, partial: Any, number: Any) -> Any:
     if type(number) is float:
         steps = magnitude(number) * to_float(FLOAT_STEPS)
-        if not steps < _MOST_STEPS or to_float(truncate(steps)) != steps:
+        if not steps < to_float(MOST_FLOAT_STEPS) or to_float(truncate(steps)) != steps:
             raise Bail
         table.magnitude += truncate(steps)
     elif sum_overflows(partial, number):
