@@ -80,11 +80,14 @@ def pairs_of(table: dict[Any, Any]) -> tuple[Any, ...]:
 
 
 def packed(container: Any) -> Blob:
-    """The items in order, a dictionary's keys and values in turn, with room to build a table of them."""
-    items = list(chain.from_iterable(container.items()) if isinstance(container, dict) else container)
-    data = marshal.dumps(items, 2)
-    inner_tables = data.count(b"{") + data.count(b"<")  # at most
-    return Blob(data, _ROOM_PER_BYTE * len(data) + _ROOM_PER_ITEM * (len(items) + 4 * inner_tables + _ROOM_SPARE))
+    """The items in order, or a dictionary's keys and values in turn, with room to build a table of them."""
+    if isinstance(container, dict):
+        data = marshal.dumps(container if type(container) is dict else dict(container.items()), 2)[1:-1]
+    else:
+        data = marshal.dumps(list(container), 2)[5:]
+    inner_tables = sum(data.count(tag) for tag in (b"{", b"<") if tag in data)  # at most
+    items = 2 * len(container) + 4 * inner_tables + _ROOM_SPARE
+    return Blob(data, _ROOM_PER_BYTE * len(data) + _ROOM_PER_ITEM * items)
 
 
 def translations(table: dict[int, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -15,7 +15,7 @@ from sengi.engines.base import Engine, bundle_maps
 from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
 from sengi.progress.workers import Phase
-from sengi.shuffle.runs import Run, are_folded, key_ranges, size_of
+from sengi.shuffle.runs import BLOCK_SIZE, Run, are_folded, key_ranges, size_of
 from sengi.storage import scheme_of
 from sengi.tasks.backend import backend_for
 from sengi.tasks.parts import append_section, join_sections
@@ -78,7 +78,9 @@ class LocalEngine(Engine):
             if cores < 2 or not _reduces_in_sections(plan):
                 yield ReduceTask(partition, segments)
                 continue
-            rounds = -(-size_of(segments) // (cores * _LARGEST_SECTION))
+            # Output is joined while more is made. There is seldom much of it if the same keys start many blocks.
+            starts = {block.first_key for segment in segments for block in segment.blocks}
+            rounds = -(-min(size_of(segments), len(starts) * BLOCK_SIZE) // (cores * _LARGEST_SECTION))
             for section, keys in enumerate(key_ranges(segments, cores * rounds)):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from sengi import memory, properties
 
-CHUNK_SIZE = 1 << 18  # stays in the processor's cache while it is mapped
+CHUNK_SIZE = 1 << 20  # stays in the processor's last cache while it is mapped
 _PROBE_SIZE = 1 << 12
 
 

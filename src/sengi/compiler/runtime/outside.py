@@ -26,7 +26,7 @@ from sengi.compiler.primitives import (
 )
 from sengi.compiler.runtime.lists import List, list_of, new_list
 from sengi.compiler.runtime.memory import LIMIT, TOP
-from sengi.compiler.runtime.serial import HEADER, read_value
+from sengi.compiler.runtime.serial import read_value
 from sengi.compiler.runtime.tables import Dict, Set, new_table
 from sengi.compiler.runtime.text import Text
 from sengi.compiler.words import load64, store64
@@ -74,7 +74,7 @@ def _copy_of(container: Any, record: Any, kind: Kind, value_kind: Kind) -> Any:
 
 @cold
 def _build(blob: Text, record: Any, shapes: tuple[ItemShape, ...], kind: Kind, value_kind: Kind) -> None:
-    room, at = blob.end() + PADDING, blob.address + HEADER
+    room, at = blob.end() + PADDING, blob.address
     arena = get(TOP), get(LIMIT)
     put(TOP, room + 16)
     put(LIMIT, room + load64(room + 8))

@@ -23,7 +23,7 @@ Assign = Callable[[Spilling, Callable[[int], bytes]], int]
 
 _STRETCHES_PER_ITEM = 12  # bytes: a stretch has two items at least
 _PER_TERM = 16
-_CURSOR_SIZE = 4
+_CURSOR_SIZE = _RANK_SIZE = 4
 
 
 def bytes_to_spill(partitioning: Partitioning) -> int:
@@ -55,8 +55,8 @@ class Spiller:
         with new_run(self._scratch) as writer:
             for _ in fillings:
                 self.keys_written += self._gather("gather")
-                spare = min(state.count, SPARE_ITEMS) if _is_cut(partitioning) else state.count
-                self._provide("spare", ITEM_SIZE * spare)
+                for_sorting = (ITEM_SIZE + _RANK_SIZE) * min(state.count, SPARE_ITEMS)
+                self._provide("spare", max(for_sorting, 0 if _is_cut(partitioning) else ITEM_SIZE * state.count))
                 self._provide("pending", _STRETCHES_PER_ITEM * state.count, sparse=True)
                 self._run("sort")
                 self._write_items(writer, *self._partition(partitioning))

@@ -117,7 +117,7 @@ class Spilling(Table):
     items: int
     item_count: int
     spare: int
-    """Room for `SPARE_ITEMS`, or for all of them if they are to be dealt to partitions."""
+    """Room for `SPARE_ITEMS` and 32 bits for each, or for all of them if they are to be dealt to partitions."""
     pending: int
     """Room for the stretches that are still to be sorted."""
     cursors: int

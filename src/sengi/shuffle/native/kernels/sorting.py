@@ -90,27 +90,30 @@ def _deal(start: int, end: int, depth: int, top: int, bits_left: int, counts: in
     bits = smaller(smaller(larger(59 - leading_zeros(end - start), 6), _MOST_BITS), bits_left)
     shift, mask = bits_left - bits, (1 << bits) - 1
     clear(counts, 8 << bits)
+    fits, ranks = end - start <= SPARE_ITEMS * ITEM_SIZE, spare + end - start
     item = start
     while item < end:
         count = counts + 8 * (load64(item) >> shift & mask)
+        if fits:  # so that moving one item need not wait for the last
+            store32(ranks + (item - start >> 2), load64(count))
         store64(count, load64(count) + ITEM_SIZE)
         item += ITEM_SIZE
-    fits = end - start <= SPARE_ITEMS * ITEM_SIZE
     count, place = counts, start
     while count < counts + (8 << bits):
         size = load64(count)
-        store64(count, place + choose(fits, spare - start, 0))
+        store64(count, place)
         store64(count + _ENDS, place + size)
         top = _push(top, place, place + size, depth)
         count, place = count + 8, place + size
     if not fits:
         _deal_in_place(counts, shift, mask)
         return top
-    item = start
-    while item < end:
-        _put_item(counts + 8 * (load64(item) >> shift & mask), item)
+    move(spare, start, end - start)
+    item = spare
+    while item < ranks:
+        place = load64(counts + 8 * (load64(item) >> shift & mask)) + load32(ranks + (item - spare >> 2))
+        copy_vector(place, item, ITEM_SIZE)
         item += ITEM_SIZE
-    move(start, spare, end - start)
     return top
 
 

@@ -24,6 +24,7 @@ IS_NATIVE = True
 
 _AHEAD = 64
 _FEW_KEYS = 8192
+_NUMBER_SIZES = (5, 9)
 
 
 def gather(state: Spilling) -> int:
@@ -60,14 +61,22 @@ def _place_values(state: Spilling, end: int) -> None:
 
 def _scatter_among_few(state: Spilling) -> None:
     """The place for each key's next value stays in the cache."""
-    at, cursors, values = state.log, state.cursors, state.values
-    while at < state.log_end:
-        cursor, size = cursors + 4 * load32(at), load32(at + 4)
-        place = load32(cursor)
-        store32(cursor, place + size)
-        prefetch(values + place + 64)
-        copy_exactly(values + place, at + LOG_HEADER, size)
-        at += LOG_HEADER + size
+    at, end, cursors, values = state.log, state.log_end, state.cursors, state.values
+    while at < end:
+        for size in _NUMBER_SIZES:  # when it is foreseen, the next value need not wait for this one's size
+            while at < end and load32(at + 4) == size:
+                at = _move_value(at, size, cursors, values)
+        if at < end:
+            at = _move_value(at, load32(at + 4), cursors, values)
+
+
+def _move_value(at: int, size: int, cursors: int, values: int) -> int:
+    cursor = cursors + 4 * load32(at)
+    place = load32(cursor)
+    store32(cursor, place + size)
+    prefetch(values + place + 64)
+    copy_exactly(values + place, at + LOG_HEADER, size)
+    return at + LOG_HEADER + size
 
 
 def _scatter(state: Spilling) -> None:
