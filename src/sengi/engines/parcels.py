@@ -28,7 +28,7 @@ def cut(bundle: int, runs: Sequence[Run], size: int) -> Iterator[Parcel]:
         views = {path: _view(path) for path in {segment.path for segment in run.values()}}
         for partition, segment in run.items():
             for blocks in _stretches(segment.blocks, size):
-                data = views[segment.path][blocks[0].offset : blocks[-1].offset + blocks[-1].size]
+                data = views[segment.path][blocks[0].offset : blocks[-1].offset + blocks[-1].stored_size]
                 yield Parcel(partition, (bundle, number), blocks, segment.folded, data)
 
 
@@ -56,8 +56,8 @@ def _view(path: str) -> memoryview:
 def _stretches(blocks: Sequence[Block], size: int) -> Iterator[list[Block]]:
     stretch: list[Block] = []
     for block in blocks:
-        adjoins = stretch and stretch[-1].offset + stretch[-1].size == block.offset
-        if stretch and not (adjoins and block.offset + block.size - stretch[0].offset <= size):
+        adjoins = stretch and stretch[-1].offset + stretch[-1].stored_size == block.offset
+        if stretch and not (adjoins and block.offset + block.stored_size - stretch[0].offset <= size):
             yield stretch
             stretch = []
         stretch.append(block)

@@ -9,6 +9,7 @@ A key with many values has several fragments in a row, so that neither a fragmen
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 from bisect import bisect_left
@@ -33,6 +34,12 @@ class Block(NamedTuple):
     size: int
     first_key: bytes
     """No more than `INDEX_KEY_SIZE` bytes of it."""
+    packed_size: int = 0
+    """Set if native code has packed it."""
+
+    @property
+    def stored_size(self) -> int:
+        return self.packed_size or self.size
 
 
 class KeyRange(NamedTuple):
@@ -66,11 +73,15 @@ class Segment(NamedTuple):
         return self._replace(blocks=self.blocks[max(0, bisect_left(starts, keys.low) - 1) : last])
 
     def read_into(self, block: Block, buffer: Any) -> None:
-        # Opened for each block, so that a merge of any width holds no descriptors.
-        with scratch_errors(os.path.dirname(self.path)), open(self.path, "rb", buffering=0) as stream:
-            stream.seek(block.offset)
-            if stream.readinto(memoryview(buffer)[: block.size]) != block.size:
-                raise OSError(f"{self.path} is cut short")
+        """As it is stored. The file is opened for each block, so that a merge of any width holds no descriptors."""
+        try:
+            with io.FileIO(self.path) as stream:
+                stream.seek(block.offset)
+                if stream.readinto(memoryview(buffer)[: block.stored_size]) != block.stored_size:
+                    raise OSError(f"{self.path} is cut short")
+        except OSError:
+            with scratch_errors(os.path.dirname(self.path)):
+                raise
         meter.advance(block.size)
 
 
@@ -84,13 +95,13 @@ class RunWriter:
         self._stream = stream
         self._blocks: dict[int, list[Block]] = {}
 
-    def add(self, partition: int, block: bytes | memoryview) -> None:
+    def add(self, partition: int, block: bytes | memoryview, packed: bytes | memoryview = b"") -> None:
         if partition not in self.run:
             self.run[partition] = Segment(self._stream.name, self._blocks.setdefault(partition, []))
         key_size = min(FRAGMENT.unpack_from(block)[0], INDEX_KEY_SIZE)
         first_key = bytes(block[FRAGMENT.size : FRAGMENT.size + key_size])
-        self._blocks[partition].append(Block(self._stream.tell(), len(block), first_key))
-        self._stream.write(block)
+        self._blocks[partition].append(Block(self._stream.tell(), len(block), first_key, len(packed)))
+        self._stream.write(packed or block)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.formats.base import InputFormat, Split
-from sengi.shuffle.base import Collector, Partitioning, Workspace
+from sengi.shuffle.base import Collector, Merge, Partitioning, Workspace
 from sengi.shuffle.interpreted import InterpretedCollector, InterpretedMerge
 from sengi.shuffle.runs import KeyRange, Segment
 from sengi.tasks.mapping import Mapping
@@ -31,6 +31,9 @@ class Backend:
     ) -> Collector:
         return InterpretedCollector(partitioning, workspace, feeds_combiner)
 
+    def merge(self, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace) -> Merge:
+        return InterpretedMerge(segments, keys, workspace)
+
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         mapping = Mapping(step, format, split)
         mapping.run()
@@ -39,7 +42,7 @@ class Backend:
     def reduce(
         self, reducing: Reducing, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace, sink: Sink
     ) -> None:
-        with closing(InterpretedMerge(segments, keys, workspace)) as merge:
+        with closing(self.merge(segments, keys, workspace)) as merge:
             reducing.interpret(merge.pieces())
 
 

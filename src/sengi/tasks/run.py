@@ -55,7 +55,7 @@ def run_reduce(plan: Plan, task: ReduceTask, scratch: str) -> Counters:
     if plan.conf.get(properties.REPORT):
         from sengi.tasks.skew import note_share
 
-        note_share(totals, task, workspace)
+        note_share(totals, backend_for(plan), task, workspace)
     touched.add_to(totals)
     totals.add(counters.REDUCE_GROUPS, groups.given)
     totals.add(counters.REDUCE_INPUT, 0)  # map tasks count it, since they know what they folded

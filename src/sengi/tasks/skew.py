@@ -6,15 +6,16 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from sengi.counters import Counters
 from sengi.shuffle import keys
 from sengi.shuffle.base import Workspace
-from sengi.shuffle.interpreted import InterpretedMerge
+from sengi.shuffle.runs import fragments
 from sengi.tasks import partitioning
+from sengi.tasks.backend import Backend
 from sengi.tasks.external import ExternalStep
 from sengi.tasks.plan import MapTask, Plan, ReduceTask
 from sengi.tasks.steps import brief
@@ -51,17 +52,18 @@ def shares_of(totals: Counters) -> list[Share]:
     return [entry for entry in totals.trace if isinstance(entry, Share)]
 
 
-def note_share(totals: Counters, task: ReduceTask, workspace: Workspace) -> None:
+def note_share(totals: Counters, backend: Backend, task: ReduceTask, workspace: Workspace) -> None:
     """Go through a reduce task's input once more, to count it by key for the report."""
     hottest = [(0, 0, b"")] * HOT_KEYS
     distinct = all_values = all_size = 0
     with (
         span(totals, "report", f"counting the keys of partition {task.partition}"),
-        closing(InterpretedMerge(task.segments, task.keys, workspace)) as merge,
+        closing(backend.merge(task.segments, task.keys, workspace)) as merge,
     ):
-        for key, fragments in groupby(merge.fragments(), itemgetter(0)):
+        merged = chain.from_iterable(fragments(bytes(block)) for block in merge.blocks())
+        for key, group in groupby(merged, itemgetter(0)):
             values, size = 0, len(key)
-            for _, count, data in fragments:
+            for _, count, data in group:
                 values += count
                 size += len(data)
             heapq.heappushpop(hottest, (values, size, key))

@@ -147,6 +147,7 @@ class NativeCollector(Collector):
             self._buckets.absorb(address, size)
             return
         if self._table.absorb(address, size, pairs):
+            self._table.renew_allowance()
             return
         if self.records or self._table.intake is not self._table.filing:
             raise NotFoldable

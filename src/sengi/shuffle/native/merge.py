@@ -11,6 +11,7 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.shuffle.base import Merge, Workspace
 from sengi.shuffle.interpreted import pieces_of
+from sengi.shuffle.native.packing import Packer
 from sengi.shuffle.native.states import CUT, EXHAUSTED, NODE_SIZE, STREAM_SIZE, TOO_LARGE, Merging
 from sengi.shuffle.runs import BLOCK_SIZE, KeyRange, Segment, fragments
 from sengi.shuffle.values import Piece
@@ -30,6 +31,7 @@ class NativeMerge(Merge):
         self._merge = kernel("sengi.shuffle.native.kernels.merging:merge", prefix=prefix).bound(state)
         self._unread = [iter(segment.blocks) for segment in self._segments]
         sizes = (max(block.size for block in segment.blocks) + memory.PADDING for segment in self._segments)
+        self._packer = Packer()
         self._starts = [0, *accumulate(sizes)]
         self._blocks = memory.allocate(self._starts[-1], sparse=self._starts[-1] > workspace.memory)
         self._words = array("q", bytes((STREAM_SIZE + NODE_SIZE) * count + 8))
@@ -77,6 +79,10 @@ class NativeMerge(Merge):
     def _read_block(self, stream: int) -> None:
         if block := next(self._unread[stream], None):
             first, start = stream * STREAM_SIZE // 8, self._starts[stream]
-            self._segments[stream].read_into(block, memoryview(self._blocks)[start:])
             self._words[first] = address_of(self._blocks) + start
+            if block.packed_size:
+                self._segments[stream].read_into(block, self._packer.room(block.packed_size))
+                self._packer.unpack(block.packed_size, self._words[first])
+            else:
+                self._segments[stream].read_into(block, memoryview(self._blocks)[start:])
             self._words[first + 1] = self._words[first] + block.size

@@ -14,6 +14,7 @@ from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
 from sengi.shuffle import keys
 from sengi.shuffle.base import Partitioning
+from sengi.shuffle.native.packing import Packer
 from sengi.shuffle.native.states import INLINE_KEY, ITEM_SIZE, KEY_SIZE, SPARE_ITEMS, UNKNOWN_PARTITION, Spilling
 from sengi.shuffle.native.table import Table
 from sengi.shuffle.runs import BLOCK_SIZE, INDEX_KEY_SIZE, Partials, Run, RunWriter, new_run
@@ -23,6 +24,7 @@ Assign = Callable[[Spilling, Callable[[int], bytes]], int]
 
 _STRETCHES_PER_ITEM = 12  # bytes: a stretch has two items at least
 _PER_TERM = 16
+_FEWEST_PACKED_KEYS, _SMALL_FRAGMENT = 500_000, 64
 _CURSOR_SIZE = _RANK_SIZE = 4
 
 
@@ -42,6 +44,8 @@ class Spiller:
     def __init__(self, table: Table, scratch: str, assign: Assign) -> None:
         self.keys_written = 0
         """In the last run."""
+        self._keys_ever = 0
+        self._packer = Packer()
         self._table = table
         self._state = table.state
         self._scratch = scratch
@@ -59,7 +63,7 @@ class Spiller:
                 self._provide("spare", max(for_sorting, 0 if _is_cut(partitioning) else ITEM_SIZE * state.count))
                 self._provide("pending", _STRETCHES_PER_ITEM * state.count, sparse=True)
                 self._run("sort")
-                self._write_items(writer, *self._partition(partitioning))
+                self._write_items(writer, *self._partition(partitioning), self._is_much())
                 magnitude += state.magnitude
         return self._labelled(writer.run, magnitude)
 
@@ -74,6 +78,11 @@ class Spiller:
         """The starts of keys that cut what was last written into equal parts."""
         return [self._key(self._state.item_count * part // parts)[:INDEX_KEY_SIZE] for part in range(1, parts)]
 
+    def _is_much(self) -> bool:
+        """Whether enough has been written to repay compiling the packer."""
+        self._keys_ever += self._state.item_count
+        return self._keys_ever >= _FEWEST_PACKED_KEYS
+
     def _labelled(self, run: Run, magnitude: int) -> Run:
         filing = self._table.filing
         partials = Partials(filing.floats, magnitude) if filing.terms else None
@@ -87,13 +96,15 @@ class Spiller:
         state.item_count = self._table.kernel(f"spilling:{name}")(state)
         return state.item_count
 
-    def _write_items(self, writer: RunWriter, start: int, ends: Sequence[int]) -> None:
+    def _write_items(self, writer: RunWriter, start: int, ends: Sequence[int], packs: bool = False) -> None:
         state, table = self._state, self._table
         self._provide("block", 2 * (BLOCK_SIZE + state.largest_batch) + _PER_TERM * len(table.filing.terms))
         fill, block, state.item = table.kernel("spilling:fill_block"), memoryview(self._buffers["block"]), start
         for partition, state.items_end in enumerate(ends):
             while state.item < state.items_end:
-                writer.add(partition, block[: fill(state)])
+                first, filled = state.item, block[: fill(state)]
+                is_packed = packs and len(filled) < (state.item - first) // ITEM_SIZE * _SMALL_FRAGMENT
+                writer.add(partition, filled, self._packer.pack(filled) if is_packed else b"")
 
     def _partition(self, partitioning: Partitioning) -> tuple[int, Sequence[int]]:
         """Where the items start once they are in order of partition, and where each partition's end."""

@@ -130,6 +130,12 @@ class Spilling(Table):
     block: int
 
 
+class Packing(Layout):
+    source: int
+    source_end: int
+    target: int
+
+
 STREAM_AT, STREAM_END, STREAM_SIZE = 0, 8, 16  # where a stream of the merge stands in its block
 NODE_SIZE = 24  # a loser's rank
 FILLED, EXHAUSTED, CUT, TOO_LARGE = -1, -2, -3, -4

@@ -16,7 +16,7 @@ from sengi.shuffle.native.states import RECENT_PAIR_SIZE, RECENT_PAIRS, SMALL_CO
 _KERNELS = "sengi.shuffle.native.kernels"
 _SMALLEST = 1 << 10  # entries
 _SPARSE_UP_TO = 1 << 22  # bytes. Collisions cost more than a sparse table, until it outgrows the cache
-_LONGEST_LEASH = 1 << 24
+_LONGEST_LEASH = 1 << 24  # so that the collector gets to see whether it should spill early
 GROWTH_PER_BYTE = 7  # the most that a staged byte can add to the memory in use
 
 
@@ -91,16 +91,17 @@ class Table:
             self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
             self._long_keys_start = state.long_keys = address_of(self._long_keys)
             state.log = state.log_end = address_of(self._log)
-        if (capacity := self._capacity_for(state.count + pairs)) > state.capacity:
+        if state.count + pairs > state.most_keys:
             old, state.old_entries, state.old_capacity = self._entries, state.entries, state.capacity
-            self._new_entries(capacity)
+            self._new_entries(self._capacity_for(state.count + pairs))
             if state.count:
                 self.kernel("grouping:rehash")(state)
             old.close()
         state.pairs, state.pairs_end = address, address + size
-        is_taken = bool(self._absorb(state))
-        state.allowance = min(self._spare(0), self._room - self.stored, _LONGEST_LEASH) // GROWTH_PER_BYTE
-        return is_taken
+        return bool(self._absorb(state))
+
+    def renew_allowance(self) -> None:
+        self.state.allowance = min(self._spare(0), self._room - self.stored, _LONGEST_LEASH) // GROWTH_PER_BYTE
 
     def expect(self, keys: int) -> None:
         """While it is empty, use no more entries than so many keys need, since all are wiped and searched each time."""

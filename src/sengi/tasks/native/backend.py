@@ -13,7 +13,7 @@ from sengi.compiler.folds import NO_FOLD, Fold
 from sengi.compiler.program import Note
 from sengi.formats.base import InputFormat, Split
 from sengi.formats.text import TextInput
-from sengi.shuffle.base import Collector, Partitioning, Workspace
+from sengi.shuffle.base import Collector, Merge, Partitioning, Workspace
 from sengi.shuffle.native.collector import NativeCollector
 from sengi.shuffle.native.merge import NativeMerge
 from sengi.shuffle.runs import KeyRange, Segment, are_folded, size_of
@@ -55,6 +55,9 @@ class NativeBackend(Backend):
         self, partitioning: Partitioning, workspace: Workspace, fold: Fold = NO_FOLD, feeds_combiner: bool = False
     ) -> Collector:
         return NativeCollector(partitioning, workspace, fold, feeds_combiner, partial(assign, self._plan))
+
+    def merge(self, segments: Sequence[Segment], keys: KeyRange, workspace: Workspace) -> Merge:
+        return NativeMerge(segments, keys, workspace)
 
     def map(self, step: RunningStep, format: InputFormat, split: Split, sink: Sink) -> Mapping:
         if not self._plan.compiles:
