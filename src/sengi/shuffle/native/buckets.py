@@ -9,7 +9,9 @@ from __future__ import annotations
 import ctypes
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from os.path import commonprefix
+from typing import NamedTuple
 
 from sengi import memory
 from sengi.compiler.layouts import address_of
@@ -24,14 +26,23 @@ _MOST_WASTE = 4  # bytes of stretches for each byte of pairs, beyond each bucket
 _MOST_SHARE = 8  # the keys are spread well while no bucket has more than this part of all pairs
 
 
+class Bucket(NamedTuple):
+    stretches: list[tuple[int, int]]
+    """The address and size of each stretch of its pairs."""
+    shared: int
+    """Its keys all start with so many same bytes."""
+
+
 class Buckets:
     def __init__(self, bounds: Sequence[bytes], budget: int) -> None:
         """`bounds` are the last keys of all buckets but the last. They only affect speed."""
         self._budget = budget
         self._deal = kernel("sengi.shuffle.native.kernels.bucketing:deal")
-        prefix = commonprefix(bounds) or b""  # noqa: RUF071
+        prefix = _common_start(*bounds)
         self._prefix = bytearray(prefix + bytes(memory.PADDING))
-        words = [int.from_bytes(key[len(prefix) :][:8].ljust(8, b"\0")) for key in bounds]
+        padded = [key[len(prefix) :][:8].ljust(8, b"\0") for key in bounds]
+        self._shared = [0, *(_shared_size(prefix, *ends) for ends in pairwise(padded)), 0]
+        words = list(map(int.from_bytes, padded))
         steps = (BUCKETS >> level for level in range(BUCKET_BITS))
         self._bounds = array("Q", [0, *(word for step in steps for word in words[step // 2 - 1 :: step])])
         self._buckets = array("q", bytes(BUCKET_SIZE * BUCKETS))
@@ -60,14 +71,16 @@ class Buckets:
         self._deal(self.state)
         self.state.allowance = self._allowance()
 
-    def contents(self) -> Iterator[list[tuple[int, int]]]:
-        """For each bucket in order, the address and size of each stretch of its pairs."""
-        for first in range(0, len(self._buckets), BUCKET_SIZE // 8):
+    def contents(self) -> Iterator[Bucket]:
+        """Those that are not empty, in order."""
+        for shared, first in zip(self._shared, range(0, len(self._buckets), BUCKET_SIZE // 8), strict=True):
             stretches, (end, _, stretch) = [], self._buckets[first : first + 3]
             while stretch:
                 stretches.append((stretch + STRETCH_HEADER, end - stretch - STRETCH_HEADER))
-                stretch, end = _header_at(stretch)
-            yield stretches[::-1]
+                header = _header_at(stretch)
+                stretch, end = header[0], header[1]
+            if stretches:
+                yield Bucket(stretches[::-1], shared)
 
     def empty(self) -> None:
         state = self.state
@@ -82,6 +95,15 @@ class Buckets:
         self._capacity = size
         self._memory = memory.allocate(size + 2 * BUCKETS * self.state.stretch_size)
         self._start = self.state.top = address_of(self._memory)
+
+
+def _common_start(*keys: bytes) -> bytes:
+    return commonprefix(keys) or b""  # noqa: RUF071
+
+
+def _shared_size(prefix: bytes, low: bytes, high: bytes) -> int:
+    """Zeros may be padding, and the highest word stands for every key beyond the prefix."""
+    return 0 if high == b"\xff" * 8 else len(prefix + _common_start(low, high).rstrip(b"\0"))
 
 
 _header_at = (ctypes.c_int64 * 2).from_address

@@ -185,19 +185,19 @@ class NativeCollector(Collector):
             self._empty()
 
     def _write(self, wanted: int) -> Run:
-        fillings = self._fill_from(self._buckets) if self._buckets else (None,)
+        fillings = self._fill_from(self._buckets) if self._buckets else (0,)
         self._runs.append(run := self._spiller.write(self._partitioning, wanted, fillings))
         return run
 
-    def _fill_from(self, buckets: Buckets) -> Iterator[None]:
+    def _fill_from(self, buckets: Buckets) -> Iterator[int]:
         table, keys_per_byte = self._table, 0.0
-        for stretches in filter(None, buckets.contents()):
+        for stretches, shared in buckets.contents():
             total = sum(size for _, size in stretches)
-            table.expect(int(total * keys_per_byte) + stretches[0][1] // _SMALLEST_PAIR)
+            table.expect(int(total * keys_per_byte), stretches[0][1] // _SMALLEST_PAIR)
             if not all(table.absorb(address, size, size // _SMALLEST_PAIR) for address, size in stretches):
                 raise NotFoldable
             keys_per_byte = table.state.count / total
-            yield
+            yield shared
             table.empty()
 
     def _empty(self) -> int:

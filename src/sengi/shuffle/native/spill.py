@@ -52,12 +52,12 @@ class Spiller:
         self._assign = assign
         self._buffers: dict[str, mmap] = {}
 
-    def write(self, partitioning: Partitioning, wanted: int, fillings: Iterable[None] = (None,)) -> Run:
-        """Each of the `fillings` leaves other keys in the table, which all follow those of the one before."""
+    def write(self, partitioning: Partitioning, wanted: int, fillings: Iterable[int]) -> Run:
+        """Each of the `fillings` leaves the next keys in the table, and gives how many first bytes they all share."""
         state, magnitude = self._state, 0
         state.wanted, self.keys_written = wanted, 0
         with new_run(self._scratch) as writer:
-            for _ in fillings:
+            for state.shared in fillings:
                 self.keys_written += self._gather("gather")
                 for_sorting = (ITEM_SIZE + _RANK_SIZE) * min(state.count, SPARE_ITEMS)
                 self._provide("spare", max(for_sorting, 0 if _is_cut(partitioning) else ITEM_SIZE * state.count))

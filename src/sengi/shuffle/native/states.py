@@ -114,6 +114,7 @@ class Table(Intake):
 
 class Spilling(Table):
     wanted: int
+    shared: int
     items: int
     item_count: int
     spare: int

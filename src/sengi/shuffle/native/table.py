@@ -103,10 +103,13 @@ class Table:
     def renew_allowance(self) -> None:
         self.state.allowance = min(self._spare(0), self._room - self.stored, _LONGEST_LEASH) // GROWTH_PER_BYTE
 
-    def expect(self, keys: int) -> None:
-        """While it is empty, use no more entries than so many keys need, since all are wiped and searched each time."""
+    def expect(self, keys: int, pairs: int) -> None:
+        """While it is empty, use only the entries that so many keys will need, if they come in batches of `pairs`.
+
+        That pays if it is filled many times, since all entries are wiped and searched each time.
+        """
         self._is_sparse, self.state.capacity = False, _SMALLEST
-        self._use_entries(self._capacity_for(keys))
+        self._use_entries(self._capacity_for(keys + max(pairs, keys // 2)))
 
     def empty(self) -> None:
         state = self.state
@@ -129,8 +132,8 @@ class Table:
 
     def _most_keys(self, capacity: int) -> int:
         size = capacity * self._entry_size
-        is_sparse = self._is_sparse and size < _SPARSE_UP_TO
-        return int(capacity * (0.8 if 3 * size > self.budget else 0.25 if is_sparse else 0.5))
+        is_dense = not self._is_sparse or 3 * size > self.budget
+        return int(capacity * (0.8 if is_dense else 0.25 if size < _SPARSE_UP_TO else 0.5))
 
     def _new_entries(self, capacity: int) -> None:
         self._entries: mmap = memory.allocate(capacity * self._entry_size)

@@ -4,7 +4,7 @@ A stream's rank is three words that order it among the others: its key's first b
 The root `prefix` is how many of a tuple key's first items make a group, or 0 if each key is one.
 """
 
-from sengi.compiler.primitives import each, root, routine
+from sengi.compiler.primitives import cold, each, root, routine
 from sengi.compiler.runtime.memory import compare_bytes, copy, first_words, same_bytes
 from sengi.compiler.words import (
     below,
@@ -130,11 +130,16 @@ def _rank(state: Merging, number: int) -> Rank:
 
 def _precedes(state: Merging, rank: Rank, other: Rank) -> bool:
     is_whole = rank[2] >> 16 & 0xFF ^ _RANKED + 1
-    if (rank[0] ^ other[0]) | (rank[1] ^ other[1]) | (rank[2] ^ other[2]) >> 16 | is_whole == 0:
+    if (rank[2] ^ other[2]) >> 16 | is_whole == 0 and _are_tied(rank[0], rank[1], other[0], other[1]):
         mine, theirs = each(lambda one: load64(state.streams + STREAM_SIZE * (one[2] & _NUMBER)), (rank, other))
         order = _compare_key(mine, theirs + FRAGMENT_HEADER, load32(theirs))
         return (order < 0) | ((order == 0) & below(rank[2], other[2]))
     return below_in_three(*rank, *other)
+
+
+@cold
+def _are_tied(high: int, middle: int, other_high: int, other_middle: int) -> bool:
+    return high == other_high and middle == other_middle
 
 
 def _replay(state: Merging, number: int) -> Rank:

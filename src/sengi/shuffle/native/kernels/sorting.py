@@ -46,8 +46,8 @@ def fetch_ahead(item: int, end: int) -> None:
 
 def sort(state: Spilling) -> int:
     end, counts = state.items + state.item_count * ITEM_SIZE, stack_space(16 << _MOST_BITS)
-    _read_words(state.items, end, 0)
-    top = _push(state.pending, state.items, end, 0)
+    _read_words(state.items, end, state.shared)
+    top = _push(state.pending, state.items, end, state.shared)
     while top > state.pending:
         top -= _STRETCH
         start, end, depth = load64(top), load64(top + 8), load64(top + 16)
