@@ -5,6 +5,8 @@ import sys
 import pytest
 from hypothesis import settings
 
+from sengi.tasks.native.tallying import Tallier
+
 pytest.register_assert_rewrite("compiler_helpers")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -37,3 +39,11 @@ def sengi():
         return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
     return run
+
+
+@pytest.fixture
+def tallied(monkeypatch):
+    """Gets an item for each task that was tallied to its end."""
+    done, whole = [], Tallier.map
+    monkeypatch.setattr(Tallier, "map", lambda *args: (mapping := whole(*args)) and (done.append(1) or mapping))
+    return done

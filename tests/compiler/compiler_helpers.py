@@ -1,6 +1,8 @@
 """Running a job both ways."""
 
+import runpy
 import shutil
+from pathlib import Path
 
 from job_helpers import WORKERS, files, run, save_lines
 
@@ -33,3 +35,9 @@ def both_ways(lines, settings=None, reset=lambda: None, **job):
 
 def text_of(result):
     return b"".join(data for _, data in sorted(result[0].items())).decode()
+
+
+def loaded(source):
+    path = Path(f"mapper{abs(hash(source))}.py").absolute()
+    path.write_text(source, encoding="utf-8")
+    return runpy.run_path(str(path))["mapper"]

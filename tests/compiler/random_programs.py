@@ -257,6 +257,18 @@ class Generator:
         items = self.random.choice(["line.split()", "line.split(',')", "line.lower()", "re.findall(r'\\w+', line)"])
         return f"{PRELUDE}\ndef mapper(offset, line, context):\n    for word in {items}:\n{_indent(body, 2)}\n"
 
+    def look_up(self):
+        """The source of a module with a function `mapper`, which goes on from a look-up of part of the record."""
+        value = self.random.choice(["1", "size", "size % 5 - 2"])
+        statements = [self._guarded(self._statement(f"if {{b}}:;    context.write({{y}}, {value})")) for _ in "12"]
+        body = "\n".join(
+            ["word = TABLE.get(first, first[:2])", "text, number, words = word, len(word) - 2, [word, 'a']"]
+        )
+        body += "\n" + re.sub(r"\bline\b", "word", _without_mapper("\n".join(statements)))
+        start = "first, size = (line.split() or [''])[0], len(line)"
+        table = f"TABLE = dict(zip({_TOKENS[::2]}, {_TOKENS[1::2]}))"
+        return f"{PRELUDE}\n{table}\ndef mapper(offset, line, context):\n    {start}\n{_indent(body)}\n"
+
     def script(self):
         """The source of a Streaming script that carries `number` and `text` from line to line."""
         statements = [self._guarded(self._statement(STATEMENTS)) for _ in range(self.random.randint(1, 3))]

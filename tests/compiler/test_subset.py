@@ -67,6 +67,53 @@ def test_json_gives_the_results_and_errors_of_json_loads(format):
     assert counters["Map records compiled"] > 20
 
 
+@pytest.mark.parametrize(
+    "sound",
+    [
+        r' {"k": "é\u00e9", "v": -1.5e3, "n": {"m": [[], true], "": {}}, "k": "last", "w": null} ',
+        r'{"\u006b":7,"n":{"m":"ab"}}',
+        '[1, "x"]',
+        "12",
+    ],
+)
+def test_json_that_nearly_fits_the_pattern_of_earlier_lines(sound):
+    def mapper(offset, line, context):
+        try:
+            event = json.loads(line)
+            if not isinstance(event, dict):
+                context.write("other", event if isinstance(event, int) else event[-1])
+            else:
+                context.write(event["k"], (event.get("v"), event["n"]["m"][1], len(event), "" in event["n"]))
+        except (ValueError, LookupError, TypeError):
+            context.write("wrong", line)
+
+    others = ("", " ", "0", '"', "\\", "{}", "null", '"x"', "}", "\t")
+    changed = [
+        sound[:at] + other + sound[at + gone :] for at in range(len(sound)) for other in others for gone in (0, 1)
+    ]
+    changed += [sound[:at] for at in range(len(sound))]
+    lines = [sound] * 40 + [line for one in changed for line in (one, sound, sound)]
+    _, counters = both_ways(lines, mapper=mapper, reducers=0)
+    assert counters["Map records compiled"] > len(lines) // 2
+
+
+def test_short_numbers_are_read_and_written_exactly():
+    def mapper(offset, line, context):
+        for parse in (int, float):
+            try:
+                context.write(line, parse(line))
+            except ValueError:
+                context.write(line, "no")
+
+    lines = ["".join(one) for size in range(5) for one in itertools.product("-+.09/:", repeat=size)]
+    draw = random.Random(1)
+    for size in range(4, 11):
+        digits = [str(draw.randrange(10**size)).zfill(size) for _ in range(20)] + ["9" * size, "1".ljust(size, "0")]
+        lines += [sign + one for one in digits for sign in ("", "-", "+")]
+        lines += [f"{sign}{one[:at]}.{one[at:]}" for one in digits for sign in ("", "-") for at in range(size + 1)]
+    assert not both_ways(lines, mapper=mapper, reducers=0)[1]["Map records interpreted"]
+
+
 def test_lines_end_in_any_way_and_may_be_invalid():
     endings = [b"\n", b"\r\n", b"\r", b"\n\r", b"\xff\n", b"\xc3\xa9\r\r\n", b"\xed\xa0\x80\n"]
     Path("in").write_bytes(b"".join(b"x" * size + ending for size in range(130) for ending in endings) + b"last")

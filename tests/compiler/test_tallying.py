@@ -1,15 +1,11 @@
 """Running a loop's body once for each distinct word never changes a result."""
 
-import runpy
 import textwrap
-from pathlib import Path
 
 import pytest
-from compiler_helpers import both_ways
+from compiler_helpers import both_ways, loaded
 from job_helpers import REDUCES, SPLIT_SIZE, total
 from random_programs import Generator
-
-from sengi.tasks.native.tallying import Tallier
 
 LINES = [f"The cat {number % 7} é{number % 3} a tac {number * 8 % 40} the" for number in range(300)]
 LOOP = "for word in line.split():\n  "
@@ -21,6 +17,7 @@ TALLIED = [
     f"{LOOP}for char in word.strip('T'):\n    context.write((char, context.input_file[-2:]), 1)",
     f"{LOOP}try:\n    context.write(int(word) // 3, 1)\n  except ValueError:\n    context.write(None, 1)",
     f"{LOOP}context.write(hashlib.md5(word.encode()).hexdigest(), 1)",
+    "for char in line[: offset % 20]:\n  if char.isalpha():\n    context.write(char.lower(), 1)",
     "context.counter('a', 'b').increment()\nif offset:\n  for char in line:\n    yield char.isalpha() + 0, 1",
 ]
 NOT_TALLIED = [
@@ -51,12 +48,6 @@ ODD_ITEMS = [
 ]
 
 
-def loaded(source):
-    path = Path(f"mapper{abs(hash(source))}.py").absolute()
-    path.write_text(source, encoding="utf-8")
-    return runpy.run_path(str(path))["mapper"]
-
-
 def mapper_of(body):
     start = "import hashlib\nSTOP, SEEN = {'a', 'the'}, []\ndef emit(context, word):\n  context.write(word, 1)\n"
     return loaded(f"{start}def mapper(offset, line, context):\n{textwrap.indent(body, '  ')}\n")
@@ -68,14 +59,6 @@ def members(key, values, context):
 
 def distinct(key, values, context):
     context.write(key, sorted(map(repr, set(values))))
-
-
-@pytest.fixture
-def tallied(monkeypatch):
-    """Gets an item for each task that was tallied to its end."""
-    done, whole = [], Tallier.map
-    monkeypatch.setattr(Tallier, "map", lambda *args: (mapping := whole(*args)) and (done.append(1) or mapping))
-    return done
 
 
 @pytest.mark.parametrize("body", TALLIED + NOT_TALLIED)

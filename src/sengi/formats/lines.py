@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from sengi import memory, properties
 
 CHUNK_SIZE = 1 << 20  # stays in the processor's last cache while it is mapped
+_FIRST_SIZE = 1 << 18  # so that a slow mapper shows progress early
 _PROBE_SIZE = 1 << 12
 
 
@@ -59,11 +60,11 @@ class LineCutter(NamedTuple):
         """Read `length` bytes, or all, from a stream that stands at `offset`. `skip` is dropped if it comes first."""
         capacity = CHUNK_SIZE
         buffer = memory.allocate(capacity)
-        held = 0
+        held = read = 0
         while True:
-            wanted = capacity - held if length is None else min(capacity - held, length)
+            wanted = min(capacity - held, max(_FIRST_SIZE, read // 2), capacity if length is None else length)
             got = cast(Any, stream).readinto(memoryview(buffer)[held : held + wanted]) if wanted else 0
-            held += got
+            held, read = held + got, read + got
             if length is not None:
                 if wanted and not got:
                     raise OSError("it became shorter while the job ran; run the job again once it is complete")
