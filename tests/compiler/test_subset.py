@@ -92,9 +92,9 @@ def test_json_that_nearly_fits_the_pattern_of_earlier_lines(sound):
         sound[:at] + other + sound[at + gone :] for at in range(len(sound)) for other in others for gone in (0, 1)
     ]
     changed += [sound[:at] for at in range(len(sound))]
-    lines = [sound] * 40 + [line for one in changed for line in (one, sound, sound)]
+    lines = [sound] * 40 + [line for one in changed for line in (one, *[sound] * 11)]
     _, counters = both_ways(lines, mapper=mapper, reducers=0)
-    assert counters["Map records compiled"] > len(lines) // 2
+    assert counters["Map records compiled"] > 0.9 * len(lines)
 
 
 def test_short_numbers_are_read_and_written_exactly():
