@@ -6,11 +6,12 @@ import _thread
 import gc
 import logging
 import os
+import select
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn, Protocol, TypeVar
 
@@ -24,6 +25,7 @@ log = logging.getLogger("sengi.engine")
 T = TypeVar("T")
 
 _GRACE = 2.0  # seconds for earlier calls to fail too, so that the error reported is the first in the input
+_LONGEST_PAUSE = 0.02
 _NO_ROOM = 74  # the exit status of a worker that could not write its outcome
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from sengi.engines.processes import boot; boot(*sys.argv[1:3])"
 
@@ -53,7 +55,7 @@ def run_in_processes(
                 index = waiting.pop()
                 tried[index] += 1
                 running[index] = _start(calls[index], os.path.join(scratch, f"call-{index}"))
-            time.sleep(min(0.02, 0.0002 + (time.monotonic() - started) / 300))
+            _pause(running.values(), time.monotonic() - started)
             poll(results)
             for index, process in list(running.items()):
                 if (status := process.poll()) is None:
@@ -80,6 +82,18 @@ def run_in_processes(
             process.wait()
 
 
+def _pause(processes: Collection[_Process], elapsed: float) -> None:
+    """Until one ends, where the system can tell of that. Waking often would take time from the workers."""
+    notices = [process.notice for process in processes if isinstance(process, _Fork) and process.notice]
+    if len(notices) < len(processes):
+        time.sleep(min(_LONGEST_PAUSE, 0.0002 + elapsed / 300))
+        return
+    poller = select.poll()
+    for notice in notices:
+        poller.register(notice, select.POLLIN)
+    poller.poll(_LONGEST_PAUSE * 1000)
+
+
 def boot(path: str, driver: str) -> NoReturn:
     """The start of a worker that was not forked."""
     with open(path + ".in", "rb") as stream:
@@ -102,6 +116,14 @@ class _Fork:
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
+        self.notice: int | None = None
+        """A descriptor that can be read once it has ended."""
+        with suppress(OSError, AttributeError):
+            self.notice = os.pidfd_open(pid)
+
+    def __del__(self) -> None:
+        if self.notice is not None:
+            os.close(self.notice)
 
     def poll(self) -> int | None:
         return self._status(os.WNOHANG)

@@ -29,8 +29,9 @@ def upper(text: Text) -> Any:
 def _converted(text: Text, name: str, first: int, step: int) -> Any:
     result, done = like(text, allocate(text.size), text.size, text.narrow), 0
     while True:
-        copy_adding(result.address + done, text.address + done, first, first + 25, step)
-        done += 64
+        for _ in range(2):  # so that lines of about 64 bytes need no branch that is hard to predict
+            copy_adding(result.address + done, text.address + done, first, first + 25, step)
+            done += 64
         if done >= text.size:
             break
     return result if text.narrow else _convert_others(text, result, name)

@@ -56,6 +56,9 @@ class List(Record):
         store_item(self.address_of(count), self.items, item)
         store64(self.header + _COUNT, count + 1)
 
+    def cut_to(self, count: int) -> None:
+        store64(self.header + _COUNT, smaller(count, len(self)))
+
     def allow_change(self) -> None:
         if self.items.is_outside:
             refuse("this changes a list from outside the function")

@@ -112,7 +112,15 @@ def compare_bytes(first: int, first_size: int, second: int, second_size: int) ->
 
 def mix(first: int, second: int, seed: int) -> int:
     """A hash of two words. Without the seed, nobody can choose words that collide."""
-    return fold_product(fold_product(first ^ seed, second ^ (seed * _MIXERS[0])), _MIXERS[1])
+    return mix_with(first, second, seeds_of(seed))
+
+
+def seeds_of(seed: int) -> tuple[int, int]:
+    return seed, seed * _MIXERS[0]
+
+
+def mix_with(first: int, second: int, seeds: tuple[int, int]) -> int:
+    return fold_product(fold_product(first ^ seeds[0], second ^ seeds[1]), _MIXERS[1])
 
 
 def hash_bytes(address: int, size: int, seed: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from sengi.compiler.primitives import (
     Bail,
     ItemShape,
+    escape,
     item_kind,
     item_size,
     load_item,
@@ -15,7 +16,7 @@ from sengi.compiler.primitives import (
 )
 from sengi.compiler.runtime.arithmetic import INFINITY, is_finite, real
 from sengi.compiler.runtime.collections import in_any_order
-from sengi.compiler.runtime.lists import List, Nested, list_of, sliced, turn_round
+from sengi.compiler.runtime.lists import List, Nested, list_of, new_list, turn_round
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
 from sengi.compiler.runtime.text import Text, is_str
@@ -25,6 +26,7 @@ from sengi.compiler.words import choose, clear, load32, move, smaller, store32, 
 IS_NATIVE = True
 
 _BY_INSERTION = 4
+_SPARE_BEST = 8  # items beyond twice the best few gather before they are sorted and cut
 _NUMBERS = (("int",), ("float",))
 _FEWEST_SPREAD, _MOST_CROWDING = 16, 4
 
@@ -56,17 +58,21 @@ def _sorted_characters(text: Text) -> Text:
 def sort(items: List, /, *, key: Any = None, reverse: int = 0) -> None:
     items.allow_change()
     ranked = items if key is None else list_of((key(item), item) for item in items)
+    _sort_ranked(ranked, key is not None, reverse)
+    if key is not None:
+        for index, (_, item) in enumerate(ranked):
+            items[index] = item  # type: ignore[index]
+
+
+def _sort_ranked(ranked: List, by_key: bool, reverse: int) -> None:
     if reverse:
         turn_round(ranked)
     try:
-        _merge_sort(ranked, key is not None)
+        _merge_sort(ranked, by_key)
     except TypeError:  # whether CPython meets the same pair depends on its own algorithm
         raise Bail from None
     if reverse:
         turn_round(ranked)
-    if key is not None:
-        for index, (_, item) in enumerate(ranked):
-            items[index] = item  # type: ignore[index]
 
 
 def _check_orderable(item: Any) -> None:
@@ -174,4 +180,23 @@ def smallest(n: int, iterable: Any, key: Any = None) -> List:
 def _first(count: int, source: Any, key: Any, reverse: bool) -> List:
     if count <= 0:  # CPython then leaves the source unread
         raise Bail
-    return sliced(sorted_list(source, key=key, reverse=reverse), 0, count, None)
+    by_key, ranked, is_full = key is not None, new_list(), False
+    for item in source if by_key else in_any_order(source):
+        entry = escape((key(item), item) if by_key else item)
+        if not is_full or _beats(entry, ranked.at(count - 1), by_key, reverse):
+            ranked.push(entry)
+        if len(ranked) // 2 - _SPARE_BEST > count:
+            _sort_ranked(ranked, by_key, reverse)
+            ranked.cut_to(count)
+            is_full = True
+    _sort_ranked(ranked, by_key, reverse)
+    ranked.cut_to(count)
+    return list_of(item for _, item in ranked) if by_key else ranked
+
+
+def _beats(entry: Any, last: object, by_key: bool, reverse: bool) -> Any:
+    _check_orderable(entry[0] if by_key else entry)
+    try:
+        return _precedes(last, entry, by_key) if reverse else _precedes(entry, last, by_key)
+    except TypeError:
+        raise Bail from None

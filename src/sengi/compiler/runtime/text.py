@@ -249,6 +249,11 @@ def _skip_characters(start: int, end: int, count: int) -> int:
     return end
 
 
+def is_short_ascii(address: int, size: int) -> bool:
+    """It has no branch, and so costs nothing if the answer goes unused."""
+    return trailing_zeros(range_mask(address, 0x80, 0xFF, 32) | 1 << 32) >= size
+
+
 def is_ascii(start: int, end: int) -> bool:
     while start < end:
         if high_bytes(start) & low_bits(end - start):

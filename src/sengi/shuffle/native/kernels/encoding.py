@@ -9,7 +9,7 @@ from sengi.compiler.runtime.arithmetic import floor, is_finite, is_integer
 from sengi.compiler.runtime.charsets import of_characters
 from sengi.compiler.runtime.memory import allocate, copy
 from sengi.compiler.runtime.serial import need
-from sengi.compiler.runtime.text import Bytes, Text, find_near_member, is_str
+from sengi.compiler.runtime.text import Bytes, Text, find_near_member, is_short_ascii, is_str
 from sengi.compiler.words import (
     below,
     bits_of,
@@ -126,7 +126,7 @@ def read_key(at: int, end: int, kind: Kind) -> Any:
     """Bails out if the key is not of this kind."""
     tag = load8(at)
     if "str" in kind and tag == STR:
-        return Text(at + 1, end - at - 1, False)
+        return Text(at + 1, end - at - 1, is_short_ascii(at + 1, end - at - 1))
     if "bytes" in kind and tag == BYTES:
         return Bytes(at + 1, end - at - 1, True)
     return _read_item(at, end, kind, False)[0]

@@ -5,8 +5,8 @@ The roots are the fields of `table.Filing`.
 
 from collections.abc import Iterator
 
-from sengi.compiler.primitives import Bail, cold, root, stack_space
-from sengi.compiler.runtime.memory import copy, first_words, hash_bytes, mix, same_bytes
+from sengi.compiler.primitives import Bail, Record, cold, root, stack_space
+from sengi.compiler.runtime.memory import copy, first_words, hash_bytes, mix, mix_with, same_bytes, seeds_of
 from sengi.compiler.words import (
     call_at,
     choose,
@@ -44,6 +44,21 @@ IS_NATIVE = True
 _AHEAD = 64  # pairs whose entries are fetched before the first is looked at
 
 
+class _Index(Record):
+    """What stays the same while pairs are taken in."""
+
+    entries: int
+    mask: int
+    seeds: tuple[int, int]
+
+    def home(self, hashed: int) -> int:
+        return self.entries + (hashed & self.mask) * entry_size()
+
+
+def _index_of(table: Table) -> _Index:
+    return _Index(table.entries, table.capacity - 1, seeds_of(table.seed))
+
+
 def entry_size() -> int:
     return states.entry_size(len(root("terms")))
 
@@ -62,15 +77,17 @@ def absorb(table: Table) -> int:
     if root("drops_repeats"):
         table.pairs_end = without_repeats(at, table.pairs_end, table.recent_pairs, table.seed)
     table.largest_batch = larger(table.largest_batch, table.pairs_end - at)
+    end, index = table.pairs_end, _index_of(table)
     try:
-        while at < table.pairs_end:
+        while at < end:
             last = ready
-            while at < table.pairs_end and last < ready + 32 * _AHEAD:
+            while at < end and last < ready + 32 * _AHEAD:
                 if root("terms") and not root("width") and not root("floats") and load32(at) >= SMALL:
                     at = _fold_small_pairs(table, at)
                     continue
-                _look_ahead(table, at, last)
-                at, last = at + PAIR_HEADER + load32(at) + load32(at + 4), last + 32
+                following = at + PAIR_HEADER + load32(at) + load32(at + 4)
+                _look_ahead(index, at, last)
+                at, last = following, last + 32
             note = ready
             while note < last:
                 pair = load64(note + 24)
@@ -97,21 +114,17 @@ def offer(address: int, pairs: int, size: int, count: int) -> bool:
     return call_at(intake.absorb, address) != 0
 
 
-def _look_ahead(table: Table, pair: int, note: int) -> None:
+def _look_ahead(index: _Index, pair: int, note: int) -> None:
     key, size = pair + PAIR_HEADER, load32(pair)
     if size <= INLINE_KEY:
         first, second = first_words(key, size, 2)
-        entry = _home(table, mix(first, second, table.seed))
+        entry = index.home(mix_with(first, second, index.seeds))
     else:
-        first, second = hash_bytes(key, size, table.seed), 0
-        entry = _home(table, first)
+        first, second = hash_bytes(key, size, index.seeds[0]), 0
+        entry = index.home(first)
     prefetch(entry)
     for place, word in ((0, first), (8, second), (16, entry), (24, pair)):
         store64(note + place, word)
-
-
-def _home(table: Table, hashed: int) -> int:
-    return table.entries + (hashed & (table.capacity - 1)) * entry_size()
 
 
 def _following(table: Table, entry: int) -> int:
@@ -167,7 +180,7 @@ def _fold_characters(table: Table, start: int, end: int) -> int:
 def _small_entry(table: Table, code: int) -> int:
     pair, note = stack_space(128), stack_space(32)
     store32(pair, put_small_key(pair + PAIR_HEADER, code) - pair - PAIR_HEADER)
-    _look_ahead(table, pair, note)
+    _look_ahead(_index_of(table), pair, note)
     entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
     _note_task(table, entry)
     store64(table.small_entries + 8 * code, entry)
@@ -191,7 +204,7 @@ def _log(table: Table, entry: int, value: int, size: int) -> None:
 def rehash(table: Table) -> int:
     for old in filled_entries(table.old_entries, table.old_capacity):
         is_inline = load32(old + KEY_SIZE) <= INLINE_KEY
-        entry = _home(table, choose(is_inline, mix(load64(old), load64(old + 8), table.seed), load64(old)))
+        entry = _index_of(table).home(choose(is_inline, mix(load64(old), load64(old + 8), table.seed), load64(old)))
         while load32(entry + KEY_SIZE):
             entry = _following(table, entry)
         move(entry, old, entry_size())
