@@ -84,3 +84,11 @@ def test_keys_keep_their_order_through_spills():
     lines = [f"{number * 7919 % 60_001} {number % 11}" for number in range(90_000)]
     counters = counters_of(*NATIVE[0], {"sengi.task.memory.mb": 1}, lines)
     assert counters["Map records compiled"] == len(lines)
+
+
+def test_short_and_long_keys_keep_their_order():
+    lines = [
+        f"{number % 7} {number % 89}" + f" long{number} {chr(65 + number // 900)}" * (not number % 900)
+        for number in range(20_000)
+    ]
+    assert counters_of(*NATIVE[0], lines=lines)["Map records compiled"] == len(lines)

@@ -1,5 +1,6 @@
 """Formats, grouping and partitioners run natively, and give what CPython gives."""
 
+import heapq
 import json
 import runpy
 from operator import itemgetter
@@ -209,3 +210,17 @@ def test_named_outputs(settings):
 @pytest.mark.parametrize("more", [{"output_format": "jsonl"}, {"settings": {"mapreduce.map.skip.maxrecords": 9}}])
 def test_named_outputs_that_are_left_to_cpython(more):
     both_ways([*range(99), "bad"][: 99 + ("settings" in more)], mapper=Router, reducer=routing, **more)
+
+
+@pytest.mark.parametrize("count", [1, 3, 40, 5000])
+def test_the_best_few_of_many(count):
+    def mapper(offset, line, context):
+        context.write("all", (int(line) * 7919 % 101, int(line) if int(line) % 2 else -int(line)))
+
+    def reducer(key, values, context):
+        pairs = list(values)
+        context.write(heapq.nlargest(count, pairs), heapq.nsmallest(count, [abs(pair[1]) for pair in pairs[::-1]]))
+        context.write(heapq.nlargest(count, pairs, key=lambda pair: pair[0]), None)
+        context.write(heapq.nsmallest(count, pairs, key=lambda pair: pair[0] // 2), None)
+
+    assert both_ways(range(3000), mapper=mapper, reducer=reducer)[1]["Reduce groups compiled"] == 1

@@ -12,16 +12,13 @@ first half works out some things that the mapper might have skipped, so if it fa
 from __future__ import annotations
 
 import ast
-import builtins
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from types import FunctionType
 from typing import Any
 
 from sengi.compiler import source
 from sengi.compiler.folds import Fold
-from sengi.compiler.guards import global_of, own_attribute
 from sengi.compiler.liveness import assigned_in, names_in
+from sengi.compiler.outer_values import OuterValues
 from sengi.compiler.tallying import READS, UNWRITTEN, Halves, Multiplier, count_times, uses
 
 _COUNT = ("count", 0)
@@ -35,22 +32,24 @@ def {name}({owner}_tally_item, _tally_values, {context}):
 """
 
 
-def postponed(function: FunctionType, owner: Any, fold: Fold, fewest_entries: int) -> Halves | None:
-    """`owner` is its `self`, or `None`. The result is `None` if the mapper has no such look-up."""
+def postponed(call: Any, fold: Fold, fewest_entries: int) -> Halves | None:
+    """`call` is a function or a bound method. The result is `None` if it has no such look-up."""
+    function, outer = getattr(call, "__func__", call), OuterValues(call)
     tree = source.editable_tree(function, "_tally")
-    if not tree or len(parameters := source.plain_parameters(tree)) != (owner is not None) + 3:
+    if not tree or len(parameters := source.plain_parameters(tree)) != 3 + (call is not function):
         return None
     *own, key, line, context = parameters
-    variables = assigned_in(tree.body) | {key, line}
+    if assigned_in(tree.body) & {*own, context}:
+        return None
 
     def is_table(node: ast.expr) -> bool:
-        table: Any = None if names_in([node]) & variables else _named(node, function, dict.fromkeys(own, owner))
+        table = outer.of(node)
         return type(table) in (dict, set, frozenset) and len(table) >= fewest_entries
 
     head, tail = _cut(tree.body, is_table)
-    if not tail or variables & {*own, context}:
+    if not tail:
         return None
-    mover = _Mover(function, tree, tail, {key, line})
+    mover = _Mover(outer, tree, tail, {key, line})
     multiplier = _ValueTaker(context)
     tail = [multiplier.visit(statement) for statement in mover.without_early_statements()]
     if not multiplier.is_exact or len(multiplier.values) != 1 or not mover.is_early(*multiplier.values.values()):
@@ -79,16 +78,6 @@ def postponed(function: FunctionType, owner: Any, fold: Fold, fewest_entries: in
 def _write_partials(context: Any, key: Any, partials: Any, times: int) -> None:
     context.write(key, partials)
     context.counter(*UNWRITTEN).increment(times - 1)
-
-
-def _named(node: ast.expr, function: FunctionType, owners: dict[str, Any]) -> Any:
-    with suppress(AttributeError, ValueError):
-        match node:
-            case ast.Attribute(ast.Name(name), attribute) if name in owners:
-                return own_attribute(owners[name], attribute)
-            case ast.Name(name):
-                return global_of(function, name)
-    return None
 
 
 def _cut(block: list[ast.stmt], is_table: Callable[[ast.expr], bool]) -> tuple[list[ast.stmt], list[ast.stmt]]:
@@ -126,9 +115,9 @@ class _ValueTaker(Multiplier):
 class _Mover(ast.NodeTransformer):
     """Moves what depends on the record to the first half, as far as the time at which it is done cannot matter."""
 
-    def __init__(self, function: FunctionType, head: ast.FunctionDef, tail: list[ast.stmt], given: set[str]) -> None:
+    def __init__(self, outer: OuterValues, head: ast.FunctionDef, tail: list[ast.stmt], given: set[str]) -> None:
         self.statements: list[ast.stmt] = []
-        self._function, self._tail = function, tail
+        self._outer, self._tail = outer, tail
         self._early = assigned_in(head.body) | given
         self._late = assigned_in(tail)
         self._is_tangled = bool(self._late & (self._early | names_in(head.body)))
@@ -136,9 +125,8 @@ class _Mover(ast.NodeTransformer):
 
     def is_early(self, node: ast.AST) -> bool:
         match node:
-            case ast.Call(ast.Name("int" | "float" as name), args, []) if name not in self._early | self._late:
-                is_builtin = global_of(self._function, name) is getattr(builtins, name)
-                return is_builtin and all(map(self.is_early, args))
+            case ast.Call(function, args, []) if any(self._outer.of(function) is kind for kind in (int, float)):
+                return all(map(self.is_early, args))
             case ast.Call(ast.Attribute(owner, name), args, []) if name in _PLAIN_METHODS:
                 return all(map(self.is_early, [owner, *args]))
             case ast.Name(name):

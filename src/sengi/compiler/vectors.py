@@ -56,6 +56,37 @@ def range_mask(code: Calls, address: Value, low: Value, high: Value, lanes: Valu
 
 
 @primitive
+def nibble_mask(code: Calls, address: Value, rows: Value) -> Value:
+    """A bit for each of 32 bytes, set where its high half numbers a set bit of `rows[low half]`. It needs AVX2."""
+    vectors = _Vectors(code, Known(32))
+    emit, kind, data = vectors.emit, vectors.type, vectors.load(address)
+    code.module.declare(f"{kind} @llvm.x86.avx2.pshuf.b({kind}, {kind})")
+
+    def look_up(table: bytes, places: str) -> str:
+        entries = ", ".join(f"i8 {entry}" for entry in memoryview(2 * table).cast("b"))
+        return emit(f"call {kind} @llvm.x86.avx2.pshuf.b({kind} <{entries}>, {kind} {places})")
+
+    bits = look_up(bytes(1 << bit & 0xFF for bit in range(16)), emit(f"lshr {kind} {data}, {vectors.repeat(Known(4))}"))
+    found = emit(f"and {kind} {look_up(code.constant(rows), data)}, {bits}")
+    return vectors.mask(emit(f"icmp ne {kind} {found}, zeroinitializer"))
+
+
+@primitive
+def pick_bytes(code: Calls, target: Value, source: Value, places: Value) -> Value:
+    """Write 8 bytes, which the 8 at `places` pick from the 8 at `source`. It needs AVX2."""
+    half, kind = _Vectors(code, Known(8)), "<16 x i8>"
+    code.module.declare(f"{kind} @llvm.x86.ssse3.pshuf.b.128({kind}, {kind})")
+
+    def resized(vector: str, old: str, lanes: int) -> str:
+        kept = ", ".join(f"i32 {lane}" for lane in range(lanes))
+        return half.emit(f"shufflevector {old} {vector}, {old} zeroinitializer, <{lanes} x i32> <{kept}>")
+
+    data, order = (resized(half.load(address), half.type, 16) for address in (source, places))
+    picked = half.emit(f"call {kind} @llvm.x86.ssse3.pshuf.b.128({kind} {data}, {kind} {order})")
+    return half.store(target, resized(picked, kind, 8))
+
+
+@primitive
 def difference_mask(code: Calls, first: Value, second: Value, lanes: Value) -> Value:
     """A bit for each of `lanes` bytes, set where the two places differ."""
     vectors = _Vectors(code, lanes)

@@ -8,8 +8,8 @@ from sengi.compiler.primitives import constant_address, derive, is_outside, meth
 from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.charsets import against_case, case_table, hard_to_case, of_characters, passing
 from sengi.compiler.runtime.memory import allocate, append, low_bits
-from sengi.compiler.runtime.strings import built_from
-from sengi.compiler.runtime.text import Text, character_size, find_member, is_member, like
+from sengi.compiler.runtime.strings import built_from, without
+from sengi.compiler.runtime.text import HAS_AVX2, Text, character_size, find_member, is_member, like
 from sengi.compiler.vectors import copy_adding, range_mask
 from sengi.compiler.words import load16, store16, trailing_zeros
 
@@ -86,6 +86,8 @@ def translate(text: Text, table: Any, /) -> Text:
     if changes is MISSING:
         refuse("translate is compiled for a table from str.maketrans, with at most 32 different replacements")
     changed = of_characters("".join(changes[0]))
+    if HAS_AVX2 and changes[1] == ("",) and text.narrow:
+        return without(changed, text)
     narrow = text.narrow & "".join(changes[1]).isascii()
     start, done = allocate(0), text.address
     while (at := find_member(changed, done, text.end(), text.narrow)) < text.end():

@@ -46,6 +46,12 @@ class CharSet:
         return tuple((first, min(last, 127)) for first, last in ranges if first < 128)
 
     @cached_property
+    def exception_rows(self) -> bytes:
+        """For each low half of a byte, a bit for each high half that makes one of the `exceptions`."""
+        codes = [code for first, last in self.exceptions for code in range(first, last + 1)]
+        return bytes(sum(1 << (code >> 4) for code in codes if code & 15 == low) for low in range(16))
+
+    @cached_property
     def sure_leads(self) -> Ranges:
         """The first bytes that only members start with."""
         return charset((lead, lead) for lead, first, last in _LEADS if self.holds(first, last)).ranges

@@ -11,9 +11,10 @@ from sengi.compiler.runtime.matching import match_at, new_marks, search_from, su
 from sengi.compiler.runtime.memory import allocate, append
 from sengi.compiler.runtime.patterns import Regex, group_number, is_ascii_replacement, regex_of, replacement_pieces
 from sengi.compiler.runtime.splitting import Runs
-from sengi.compiler.runtime.strings import built_from
+from sengi.compiler.runtime.strings import built_from, without
 from sengi.compiler.runtime.tables import dict_of
 from sengi.compiler.runtime.text import (
+    HAS_AVX2,
     Text,
     character_before,
     character_size,
@@ -188,10 +189,12 @@ def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) ->
     pieces = derive(replacement_pieces, regex, repl) if known(repl) and type(repl) is str else MISSING
     if pieces is MISSING:
         refuse("a replacement is compiled if it is a valid str, and the same for every record")
+    is_plain = regex.one_of and known(count) and not count and 0 not in pieces
+    if HAS_AVX2 and is_plain and not pieces and text.narrow:
+        return without(regex.one_of, text)
     found = Match(text, new_marks(regex), regex)
     narrow = text.narrow & derive(is_ascii_replacement, pieces)
     first, done = allocate(0), text.address
-    is_plain = regex.one_of and known(count) and not count and 0 not in pieces
     for start, end in _each_member(regex, text) if is_plain else _at_most(count, regex, text, found.marks):
         append(done, start - done)
         for piece in pieces:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from sengi.compiler.primitives import Bail, Record, known, method, replaces
+from sengi.compiler.primitives import Bail, Record, constant_address, known, method, replaces
 from sengi.compiler.runtime.asking import ask, kind_like
 from sengi.compiler.runtime.charsets import CharSet, of_characters, passing
 from sengi.compiler.runtime.lists import List, list_of
@@ -26,11 +26,15 @@ from sengi.compiler.runtime.text import (
     is_str,
     is_utf8,
     like,
+    members,
     view,
 )
-from sengi.compiler.words import below, choose, larger, load8, product_overflows, store8
+from sengi.compiler.vectors import pick_bytes
+from sengi.compiler.words import below, choose, count_ones, larger, load8, product_overflows, store8
 
 IS_NATIVE = True
+
+_PLACES_OF_BITS = b"".join(bytes(bit for bit in range(8) if mask >> bit & 1).ljust(8) for mask in range(256))
 
 
 def alike(text: Text, other: Text) -> Text:
@@ -42,6 +46,17 @@ def alike(text: Text, other: Text) -> Text:
 def built_from(text: Text, start: int, narrow: bool) -> Text:
     """All that has been appended to the arena since `start`."""
     return like(text, start, allocate(0) - start, narrow)
+
+
+def without(chars: CharSet, text: Text) -> Text:
+    """Eight bytes at a time, with no branch that depends on them. It needs AVX2."""
+    start = at = allocate(text.size)
+    for block in range(text.address, text.end(), 64):
+        kept = members(chars.others, block, text.end() - block, text.narrow)
+        for place in range(0, 64, 8):
+            pick_bytes(at, block + place, constant_address(_PLACES_OF_BITS) + 8 * (kept >> place & 0xFF))
+            at += count_ones(kept >> place & 0xFF)
+    return view(text, start, at)
 
 
 @method(str, bytes, name="__len__")

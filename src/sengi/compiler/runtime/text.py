@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from struct import unpack
 from typing import Any, ClassVar
 
+from sengi.compiler.llvm import has_feature
 from sengi.compiler.primitives import Record, constant_address, known, routine
 from sengi.compiler.runtime.charsets import CharSet, Ranges
 from sengi.compiler.runtime.memory import first_bytes, low_bits, nth_bit, same_bytes
-from sengi.compiler.vectors import range_mask
+from sengi.compiler.vectors import nibble_mask, range_mask
 from sengi.compiler.words import choose, count_ones, leading_zeros, load8, smaller, trailing_zeros
 
 IS_NATIVE = True
+
+HAS_AVX2 = has_feature("avx2")
+_FEW_RANGES = 2
 
 
 class Text(Record):
@@ -120,7 +124,11 @@ def is_member(chars: CharSet, address: int, narrow: bool) -> bool:
 
 def narrow_members(chars: CharSet, address: int, lanes: int) -> int:
     """A mask of the members among so many bytes, if each is a character. Further bits mean nothing."""
-    mask = any_of(address, chars.exceptions, lanes)
+    if HAS_AVX2 and len(chars.exceptions) > _FEW_RANGES:
+        mask: int = nibble_mask(address, chars.exception_rows)
+        mask |= nibble_mask(address + 32, chars.exception_rows) << 32 if lanes > 32 else 0
+    else:
+        mask = any_of(address, chars.exceptions, lanes)
     return ~mask if chars.has_last else mask
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from sengi import memory
 from sengi.compiler.layouts import address_of
 from sengi.compiler.loader import kernel
+from sengi.compiler.paragraphs import takes_paragraphs
 from sengi.formats.csv_lines import CsvLines
 from sengi.formats.lines import Chunk
 from sengi.formats.text import TextInput
@@ -20,7 +21,8 @@ ENTRY = "sengi.tasks.native.kernels.mapping:map_lines"
 def line_roots(format: TextInput) -> dict[str, Any]:
     """What compiled code needs to know of the input."""
     table = _table(format) if isinstance(format, CsvLines) else None
-    return {"parse": None if table else format.parse, "table": table, "keeps_key": False}
+    is_plain = not table and type(format).parse is TextInput.parse and not format.binary
+    return {"parse": None if table else format.parse, "table": table, "keeps_key": False, "is_plain": is_plain}
 
 
 def _table(lines: CsvLines) -> tuple[Any, ...]:
@@ -41,6 +43,10 @@ class MapSession(Session[Lines]):
         with mapping.reading():
             for number, chunk in enumerate(format.chunks(mapping.split)):
                 self._map_chunk(mapping, format, chunk, not number)
+
+    def _prepare(self) -> bool:
+        self.roots["paragraphs"] = self.roots["is_plain"] and takes_paragraphs(self.roots["call"])
+        return super()._prepare()
 
     def _map_chunk(self, mapping: Mapping, format: TextInput, chunk: Chunk, is_first: bool) -> None:
         state, base = self.state, address_of(chunk.buffer)
@@ -74,7 +80,7 @@ class MapSession(Session[Lines]):
         state.base = found.base = base
         state.at = found.start = base + chunk.start
         state.end = found.end = base + chunk.end
-        self._find_lines()
+        state.index_end = found.index + self._find_lines()
         state.offset, state.line_end = chunk.offset, found.index
         state.is_ascii, state.is_valid = found.is_ascii, found.is_valid
         # Code for ASCII alone is quicker to compile and to run.

@@ -52,6 +52,7 @@ class Step(RunState):
 class Lines(Step):
     line_end: int
     """Where in the index the current line is."""
+    index_end: int
     base: int
     offset: int
     is_ascii: int

@@ -45,8 +45,7 @@ class Tallier:
         if is_summed or fold.drops_repeats:
             halves = halves_of(function, function is not step.call, is_summed)
         if not halves and sink.folding:
-            owner = getattr(step.call, "__self__", None)
-            halves = postponed(function, owner, fold, 0 if is_eager else _FEWEST_ENTRIES)
+            halves = postponed(step.call, fold, 0 if is_eager else _FEWEST_ENTRIES)
         return Tallier(halves, sink) if halves else None
 
     def map(

@@ -41,7 +41,8 @@ from sengi.shuffle.runs import EXACT_MAGNITUDE
 
 IS_NATIVE = True
 
-_AHEAD = 64  # pairs whose entries are fetched before the first is looked at
+_NOTE_SIZE = 32  # a key's first two words, where its search starts, and its pair
+_NOTES_SIZE = 32 * _NOTE_SIZE  # a pair is filed so many pairs after its entry was asked for from memory
 
 
 class _Index(Record):
@@ -73,31 +74,24 @@ def filled_entries(entry: int, capacity: int) -> Iterator[int]:
 
 def absorb(table: Table) -> int:
     """Returns 0 if a value cannot be folded. The caller has made room for every key to be new."""
-    at, ready = table.pairs, stack_space(32 * _AHEAD)
+    at, notes = table.pairs, stack_space(_NOTES_SIZE)
     if root("drops_repeats"):
         table.pairs_end = without_repeats(at, table.pairs_end, table.recent_pairs, table.seed)
     table.largest_batch = larger(table.largest_batch, table.pairs_end - at)
-    end, index = table.pairs_end, _index_of(table)
+    end, index, seen, filed = table.pairs_end, _index_of(table), 0, 0
     try:
-        while at < end:
-            last = ready
-            while at < end and last < ready + 32 * _AHEAD:
-                if root("terms") and not root("width") and not root("floats") and load32(at) >= SMALL:
-                    at = _fold_small_pairs(table, at)
-                    continue
+        while at < end or filed < seen:
+            if at < end and not _is_small(at):
                 following = at + PAIR_HEADER + load32(at) + load32(at + 4)
-                _look_ahead(index, at, last)
-                at, last = following, last + 32
-            note = ready
-            while note < last:
-                pair = load64(note + 24)
-                entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
-                if root("terms"):
-                    _note_task(table, entry)
-                    fold(table, entry, numbers_in(pair + PAIR_HEADER + load32(pair)))
-                else:
-                    _log(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
-                note += 32
+                _look_ahead(index, at, notes + (seen & _NOTES_SIZE - 1))
+                at, seen = following, seen + _NOTE_SIZE
+                if seen - filed < _NOTES_SIZE:
+                    continue
+            elif filed == seen:
+                at = _fold_small_pairs(table, at) if _takes_small_pairs() else end
+                continue
+            _file(table, notes + (filed & _NOTES_SIZE - 1))
+            filed += _NOTE_SIZE
         if table.magnitude >= EXACT_MAGNITUDE:
             raise Bail
     except Bail:
@@ -112,6 +106,24 @@ def offer(address: int, pairs: int, size: int, count: int) -> bool:
         return False
     intake.pairs, intake.pairs_end, intake.allowance = pairs, pairs + size, intake.allowance - size
     return call_at(intake.absorb, address) != 0
+
+
+def _takes_small_pairs() -> bool:
+    return bool(root("terms")) and not root("width") and not root("floats")
+
+
+def _is_small(pair: int) -> bool:
+    return _takes_small_pairs() and load32(pair) >= SMALL
+
+
+def _file(table: Table, note: int) -> None:
+    pair = load64(note + 24)
+    entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))
+    if root("terms"):
+        _note_task(table, entry)
+        fold(table, entry, numbers_in(pair + PAIR_HEADER + load32(pair)))
+    else:
+        _log(table, entry, pair + PAIR_HEADER + load32(pair), load32(pair + 4))
 
 
 def _look_ahead(index: _Index, pair: int, note: int) -> None:
@@ -178,7 +190,7 @@ def _fold_characters(table: Table, start: int, end: int) -> int:
 
 @cold
 def _small_entry(table: Table, code: int) -> int:
-    pair, note = stack_space(128), stack_space(32)
+    pair, note = stack_space(128), stack_space(_NOTE_SIZE)
     store32(pair, put_small_key(pair + PAIR_HEADER, code) - pair - PAIR_HEADER)
     _look_ahead(_index_of(table), pair, note)
     entry = _entry_for(table, pair, load64(note), load64(note + 8), load64(note + 16))

@@ -64,14 +64,14 @@ def begin(state: Step) -> Mark:
     put(_JOURNAL_END, state.journal + state.capacity)
     put(_WANTS_SMALL, state.wants_small_pairs)
     state.passed_on = state.named_size = 0
-    return _go_back(Mark(state.output, 0, state.journal))
+    return go_back(Mark(state.output, 0, state.journal))
 
 
 def now() -> Mark:
     return Mark(get(_OUTPUT), get(_PAIRS), get(_JOURNAL))
 
 
-def _go_back(mark: Mark) -> Mark:
+def go_back(mark: Mark) -> Mark:
     put(_OUTPUT, mark.output)
     put(_PAIRS, mark.pairs)
     put(_JOURNAL, mark.journal)
@@ -90,12 +90,12 @@ def _pass_on(state: Step) -> Any:
     if root("target") == SHUFFLE and offer(state.intake, state.output, output - state.output, pairs):
         state.passed_on += pairs
         output, pairs = state.output, 0
-    _go_back(Mark(output, pairs, state.journal))
+    go_back(Mark(output, pairs, state.journal))
     return output - state.output < state.enough // 2 and state.named_size < NAMED_BATCH
 
 
 def finish(state: Step, reached: Mark) -> None:
-    _go_back(reached)
+    go_back(reached)
     _pass_on(state)
     state.output_size, state.pairs = get(_OUTPUT) - state.output, get(_PAIRS)
     leave(state)

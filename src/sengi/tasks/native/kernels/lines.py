@@ -12,6 +12,7 @@ _AT_ONCE = 3  # ends that are noted whether or not they are there, which spares 
 
 
 def index_lines(state: Indexing) -> int:
+    """Returns the size of the index, but for a last line with no ending."""
     at, index, after_return, high = state.start, state.index, 0, 0
     while at < state.end:
         live = low_bits(state.end - at)
@@ -29,4 +30,4 @@ def index_lines(state: Indexing) -> int:
     store32(index, state.end - state.base)  # for a last line with no ending
     state.is_ascii = not high
     state.is_valid = not high or is_utf8(state.start, state.end)
-    return 0
+    return index - state.index
