@@ -106,6 +106,7 @@ def test_short_numbers_are_read_and_written_exactly():
                 context.write(line, "no")
 
     lines = ["".join(one) for size in range(5) for one in itertools.product("-+.09/:", repeat=size)]
+    lines += [f"{tenths / 10:{sign}}" for tenths in range(-1100, 1100) for sign in ("", "+07")]
     draw = random.Random(1)
     for size in range(4, 11):
         digits = [str(draw.randrange(10**size)).zfill(size) for _ in range(20)] + ["9" * size, "1".ljust(size, "0")]

@@ -31,6 +31,7 @@ IS_NATIVE = True
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
 _POWERS = pack("<17q", *(10**exponent for exponent in range(17)))
 _FLOAT_POWERS = pack("<16d", *(sign * 10**exponent for sign in (1, -1) for exponent in range(8)))
+_TENTHS = pack("<2000d", *(sign * (tenths / 10) for sign in (1, -1) for tenths in range(1000)))
 _EACH_BYTE = 0x0101010101010101
 _TOP_BITS = ~(0x7F * _EACH_BYTE)
 _SPACES = of_characters(" \t\n\r\v\f")
@@ -124,6 +125,9 @@ def parse_float(text: Text) -> float:
     if below(text.size - 1, 8):
         word, sign_size, is_negative = _sign_as_zero(load64(text.address))
         digits, others = _short_digits(word, text.size)
+        tenths = digits ^ (_POINT ^ _ZERO) << 48
+        if not others & ~(0x80 << 48) | tenths & 0x00FF_0000_FFFF_FFFF:
+            return _looked_up(tenths >> 32, is_negative)
         point = others >> 7
         is_plain = not others & (others - 1) | (digits ^ point * (_POINT ^ _ZERO)) & point * 0xFF
         if is_plain and text.size - sign_size > choose(others != 0, 1, 0):
@@ -132,6 +136,12 @@ def parse_float(text: Text) -> float:
             scales = constant_address(_FLOAT_POWERS) + choose(is_negative, 64, 0)
             return to_float(_value_of(digits)) / from_bits(load64(scales + (leading_zeros(others) & 56)))
     return _parse_long_float(text)
+
+
+def _looked_up(digits: int, is_negative: bool) -> float:
+    """Up to 99.9, with one decimal, as ratings and readings are. The bytes are tens, ones, a zero and tenths."""
+    tenths = digits * (100 << 24 | 10 << 16 | 1) >> 24 & 0x3FF
+    return from_bits(load64(constant_address(_TENTHS) + choose(is_negative, 8000, 0) + 8 * tenths))
 
 
 def _signed(number: float, is_negative: bool) -> float:
