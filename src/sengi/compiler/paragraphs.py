@@ -18,7 +18,7 @@ from sengi.compiler.liveness import assigned_in, names_in, read_from_before
 from sengi.compiler.outer_values import OuterValues
 from sengi.compiler.tallying import left_to_write
 
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_SPACES = "".join(filter(str.isspace, map(chr, [*range(0xA1), 0x1680, *range(0x2000, 0x2060), 0x3000])))
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _REPEATS = ("MAX_REPEAT", "MIN_REPEAT")
 
