@@ -48,7 +48,10 @@ GRAMMAR = {
         PAIRS[{i}][0] | {s}.translate(NO_PUNCTUATION) | max({l}) | min({l}, key=len) | max({s}, {s}, key=str.lower)
         {s}.encode().upper().decode() | os.path.basename(context.input_file) | self.label | self.tag({s})
         datetime.strptime(word, {t}).strftime({t}) | str({l}) | next(iter({l}), "none") | {s}.casefold()
+        {s}.capitalize() | {s}.encode().title().decode()
         json.dumps({a}) | json.dumps(dict(zip({l}, {n})), ensure_ascii=False, separators=(",", ":"))
+        re.sub({p}, lambda m: m.group().upper() + str(m.start()), {s}) | {s}.encode("ascii", "ignore").decode("latin-1")
+        re.sub({p}, "", {s}) | re.sub({p}, lambda m: {s}, {s}, count={z})
         urlparse({s}).path | Pair({i}, right={s}).right | Pair(*{l}).left
         """,
     "i": """
@@ -76,7 +79,8 @@ GRAMMAR = {
         {s}.isupper() | {s}.isdecimal() | {s}.isnumeric() | {s}.isascii() | (not {s}) | bool({l}) | ({b} and {b})
         ({b} or {b}) | bool(re.search({p}, {s})) | (re.fullmatch({p}, {s}) is None) | math.isnan({f}) | ({l} == {l})
         any(c.isdigit() for c in {s}) | all({l}) | (({s}, {i}) < ({s}, {i})) | isinstance({a}, str)
-        set({l}).issubset({l}) | WORDS.isdisjoint({l})
+        set({l}).issubset({l}) | WORDS.isdisjoint({l}) | (set({l}) == set({l})) | (set({s}) < set({s}))
+        (WORDS >= set({l})) | (set({n}) != WORDS)
         """,
     "l": """
         {s}.split() | {s}.split() | {s}.split({d}) | {s}.split({d}) | {s}.split({d}, {k}) | {s}.split(None, {k})

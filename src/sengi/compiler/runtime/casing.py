@@ -9,9 +9,9 @@ from sengi.compiler.runtime.asking import ask
 from sengi.compiler.runtime.charsets import against_case, case_table, hard_to_case, of_characters, passing
 from sengi.compiler.runtime.memory import allocate, append, low_bits
 from sengi.compiler.runtime.strings import built_from, without
-from sengi.compiler.runtime.text import HAS_AVX2, Text, character_size, find_member, is_member, like
+from sengi.compiler.runtime.text import HAS_AVX2, Text, character_size, find_member, is_ascii, is_member, like
 from sengi.compiler.vectors import copy_adding, range_mask
-from sengi.compiler.words import load16, store16, trailing_zeros
+from sengi.compiler.words import below, choose, load8, load16, smaller, store8, store16, trailing_zeros
 
 IS_NATIVE = True
 
@@ -24,6 +24,35 @@ def lower(text: Text) -> Any:
 @method(str, bytes)
 def upper(text: Text) -> Any:
     return _converted(text, "upper", ord("a"), -32)
+
+
+@method(str)
+def casefold(text: Text) -> Any:
+    return lower(text) if _is_plain(text) else ask(("str",), "casefold", text)
+
+
+@method(str, bytes)
+def capitalize(text: Text) -> Any:
+    return _capitalized(text, smaller(text.size, 1)) if _is_plain(text) else ask(("str",), "capitalize", text)
+
+
+@method(str, bytes)
+def title(text: Text) -> Any:
+    return _capitalized(text, text.size) if _is_plain(text) else ask(("str",), "title", text)
+
+
+def _is_plain(text: Text) -> bool:
+    return text.narrow or is_ascii(text.address, text.end())
+
+
+def _capitalized(text: Text, size: int) -> Any:
+    """ASCII in lower case, but for the first of each run of letters among its first `size` bytes."""
+    result, follows_letter = lower(like(text, text.address, text.size, True)), False
+    for at in range(result.address, result.address + size):
+        is_letter = below(load8(at) - ord("a"), 26)
+        store8(at, load8(at) - choose(is_letter & (not follows_letter), 32, 0))
+        follows_letter = is_letter
+    return result
 
 
 def _converted(text: Text, name: str, first: int, step: int) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sengi.compiler.kinds import is_few_objects, kind_of, pairs_of
 from sengi.compiler.primitives import Bail, Record, derive, is_outside, item_kind, known, method, refuse
 from sengi.compiler.runtime.asking import ask
-from sengi.compiler.runtime.comparing import same
+from sengi.compiler.runtime.comparing import SETS, same
 from sengi.compiler.runtime.lists import List, list_of, pop
 from sengi.compiler.runtime.outside import as_list, as_table
 from sengi.compiler.runtime.tables import Dict, Set
@@ -16,7 +16,6 @@ from sengi.compiler.words import sum_overflows
 IS_NATIVE = True
 
 _DICTIONARIES = (dict, defaultdict, Counter, OrderedDict)
-SETS = (set, frozenset)
 _SHORT = 8
 
 

@@ -11,6 +11,7 @@ from sengi.compiler.words import bits_of, smaller, to_float, truncate
 
 IS_NATIVE = True
 
+SETS = (set, frozenset)
 _SIMPLE = (type(None), bool, int, float, str, bytes, tuple, list, dict, set)
 
 
@@ -18,7 +19,9 @@ def equal(left: Any, right: Any) -> Any:
     kind = type(left)
     if is_number(left) and is_number(right):
         return exactly_real(left) == exactly_real(right)
-    if kind not in _SIMPLE or type(right) not in _SIMPLE or (kind is type(right) and kind in (dict, set)):
+    if kind in SETS and type(right) in SETS:
+        return len(left) == len(right) and left.issubset(right)
+    if kind not in _SIMPLE or type(right) not in _SIMPLE or kind is type(right) is dict:
         refuse(f"comparing a {kind.__name__} with a {type(right).__name__} is not compiled")
     if kind is not type(right) or left is None:
         return kind is type(right)
@@ -58,6 +61,8 @@ def less(left: Any, right: Any, or_equal: bool) -> Any:
         if kind is not type(right) and float in (kind, type(right)):
             return less(exactly_real(left), exactly_real(right), or_equal)
         return left <= right if or_equal else left < right
+    if kind in SETS and type(right) in SETS:
+        return (or_equal or len(left) < len(right)) and left.issubset(right)
     if kind not in _SIMPLE or type(right) not in _SIMPLE or kind in (dict, set):
         refuse(f"ordering a {kind.__name__} and a {type(right).__name__} is not compiled")
     if kind is not type(right) or left is None:

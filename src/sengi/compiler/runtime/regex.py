@@ -11,7 +11,7 @@ from sengi.compiler.runtime.matching import match_at, new_marks, search_from, su
 from sengi.compiler.runtime.memory import allocate, append
 from sengi.compiler.runtime.patterns import Regex, group_number, is_ascii_replacement, regex_of, replacement_pieces
 from sengi.compiler.runtime.splitting import Runs
-from sengi.compiler.runtime.strings import built_from, without
+from sengi.compiler.runtime.strings import built_from, join, without
 from sengi.compiler.runtime.tables import dict_of
 from sengi.compiler.runtime.text import (
     HAS_AVX2,
@@ -120,9 +120,13 @@ def finditer(pattern: Any, string: Any, flags: Any = 0) -> Iterator[Match]:
 def _matches(regex: Regex, text: Text) -> Iterator[Match]:
     marks = new_marks(regex)
     for _ in successive(regex, text, marks):
-        kept = new_marks(regex)
-        move(kept, marks, 16 * (regex.groups + 1))
-        yield Match(text, kept, regex)
+        yield _kept(regex, text, marks)
+
+
+def _kept(regex: Regex, text: Text, marks: int) -> Match:
+    """A match that outlasts the next."""
+    move(kept := new_marks(regex), marks, 16 * (regex.groups + 1))
+    return Match(text, kept, regex)
 
 
 class _Lazy(Record):
@@ -186,9 +190,11 @@ def _at_most(count: int, regex: Regex, text: Text, marks: int) -> Iterator[tuple
 @replaces("re.sub")
 def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) -> Text:
     regex, text = _regex(pattern, flags), _text(string)
-    pieces = derive(replacement_pieces, regex, repl) if known(repl) and type(repl) is str else MISSING
+    if type(repl) is not str:
+        return _replaced_by_calls(regex, repl, text, count)
+    pieces = derive(replacement_pieces, regex, repl) if known(repl) else MISSING
     if pieces is MISSING:
-        refuse("a replacement is compiled if it is a valid str, and the same for every record")
+        refuse("a replacement is compiled if it is valid, and the same for every record")
     is_plain = regex.one_of and known(count) and not count and 0 not in pieces
     if HAS_AVX2 and is_plain and not pieces and text.narrow:
         return without(regex.one_of, text)
@@ -203,6 +209,18 @@ def sub(pattern: Any, repl: Any, string: Any, count: int = 0, flags: Any = 0) ->
         done = end
     append(done, text.end() - done)
     return built_from(text, first, narrow)
+
+
+def _replaced_by_calls(regex: Regex, function: Any, text: Text, count: int) -> Text:
+    if type(function) in (type(None), bool, int, float, bytes, tuple, list):
+        raise Bail
+    marks, pieces, done = new_marks(regex), new_list(), text.address
+    for start, end in _at_most(count, regex, text, marks):
+        pieces.push(view(text, done, start))
+        pieces.push(_text(function(_kept(regex, text, marks))))
+        done = end
+    pieces.push(view(text, done, text.end()))
+    return join("", pieces)  # type: ignore[arg-type]
 
 
 def _each_member(regex: Any, text: Text) -> Iterator[tuple[int, int]]:

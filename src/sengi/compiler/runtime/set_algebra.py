@@ -3,7 +3,8 @@
 from typing import Any
 
 from sengi.compiler.primitives import method, refuse
-from sengi.compiler.runtime.collections import SETS, keys
+from sengi.compiler.runtime.collections import keys
+from sengi.compiler.runtime.comparing import SETS
 from sengi.compiler.runtime.tables import set_display, set_of
 
 IS_NATIVE = True

@@ -16,6 +16,7 @@ from sengi.compiler.primitives import (
 )
 from sengi.compiler.runtime.arithmetic import INFINITY, is_finite, real
 from sengi.compiler.runtime.collections import in_any_order
+from sengi.compiler.runtime.comparing import SETS
 from sengi.compiler.runtime.lists import List, Nested, list_of, new_list, turn_round
 from sengi.compiler.runtime.memory import allocate
 from sengi.compiler.runtime.strings import Characters, join
@@ -76,7 +77,7 @@ def _sort_ranked(ranked: List, by_key: bool, reverse: int) -> None:
 
 
 def _check_orderable(item: Any) -> None:
-    if (type(item) is float and item != item) or isinstance(item, Nested):
+    if (type(item) is float and item != item) or type(item) in SETS or isinstance(item, Nested):
         raise Bail
     if type(item) in (tuple, list):
         for part in item:

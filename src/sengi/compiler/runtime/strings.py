@@ -34,6 +34,7 @@ from sengi.compiler.words import below, choose, count_ones, larger, load8, produ
 
 IS_NATIVE = True
 
+_EXTEND_ASCII = ("ascii", "latin-1", "latin1", "iso-8859-1", "cp1252")
 _PLACES_OF_BITS = b"".join(bytes(bit for bit in range(8) if mask >> bit & 1).ljust(8) for mask in range(256))
 
 
@@ -328,16 +329,20 @@ def _is_utf8_name(encoding: str) -> bool:
     return known(encoding) and encoding.lower() in ("utf-8", "utf8")
 
 
+def _is_plain_in(encoding: str, text: Text) -> bool:
+    return known(encoding) and encoding.lower() in _EXTEND_ASCII and is_ascii(text.address, text.end())
+
+
 @method(str)
 def encode(text: Text, /, encoding: str = "utf-8", errors: str = "strict") -> Any:
-    if _is_utf8_name(encoding) and not has_surrogate(text):
+    if (_is_utf8_name(encoding) and not has_surrogate(text)) or _is_plain_in(encoding, text):
         return Bytes(text.address, text.size, True)
     return ask(("bytes",), "encode", text, encoding, errors)
 
 
 @method(bytes)
 def decode(data: Text, /, encoding: str = "utf-8", errors: str = "strict") -> Any:
-    if _is_utf8_name(encoding) and is_utf8(data.address, data.end()):
+    if (_is_utf8_name(encoding) and is_utf8(data.address, data.end())) or _is_plain_in(encoding, data):
         return Text(data.address, data.size, False)
     return ask(("str",), "decode", data, encoding, errors)
 
@@ -395,7 +400,7 @@ def _register_asked(name: str, gives: str) -> None:
         return ask(kind if gives == "text" else (("list", kind),) if gives == "list" else (gives,), name, text, *args)
 
 
-for _name in ("title", "capitalize", "casefold", "swapcase", "center", "ljust", "rjust", "expandtabs"):
+for _name in ("swapcase", "center", "ljust", "rjust", "expandtabs"):
     _register_asked(_name, "text")
 for _name in ("istitle", "isidentifier", "isprintable"):
     _register_asked(_name, "bool")
