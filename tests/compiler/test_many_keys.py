@@ -8,7 +8,7 @@ from job_helpers import REDUCES, SPLIT_SIZE, collect, total
 from test_random_programs import fenced
 
 from sengi import memory
-from sengi.shuffle.native import buckets, collector, packing, spill
+from sengi.shuffle.native import buckets, packing, spill, store
 
 KEYS = {
     "words": lambda draw: "".join(draw.choices("ab\0é", k=draw.randrange(12))),
@@ -24,7 +24,7 @@ KEYS = {
 def used(monkeypatch):
     """The names of what was used."""
     names = set()
-    monkeypatch.setattr(collector, "_MANY_KEYS", 500)
+    monkeypatch.setattr(store, "_MANY_KEYS", 500)
     monkeypatch.setattr(spill, "_FEWEST_PACKED_KEYS", 0)
     for kind, name in ((buckets.Buckets, "contents"), (packing.Packer, "unpack")):
         whole = getattr(kind, name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import marshal
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -16,19 +16,18 @@ from sengi.compiler.loader import kernel
 from sengi.errors import NotFoldable
 from sengi.shuffle import keys, values
 from sengi.shuffle.base import Collector, Partitioning, Workspace
-from sengi.shuffle.native.buckets import BUCKETS, Buckets
 from sengi.shuffle.native.merge import NativeMerge
-from sengi.shuffle.native.spill import Assign, Spiller, bytes_to_spill
+from sengi.shuffle.native.spill import Assign
 from sengi.shuffle.native.states import (
     EVERY_KEY,
-    MOST_FLOAT_STEPS,
     OF_EARLIER_TASKS,
     OF_THIS_TASK,
     PAIR_HEADER,
     Staging,
     Writing,
 )
-from sengi.shuffle.native.table import Filing, Table
+from sengi.shuffle.native.store import Store
+from sengi.shuffle.native.table import Filing
 from sengi.shuffle.runs import KeyRange, Run
 
 _SIZES = struct.Struct("<II")
@@ -36,11 +35,6 @@ _STAGING_SIZE = 1 << 18
 _STAGING = "sengi.shuffle.native.kernels.staging"
 _WRITTEN_TYPES = (None, str, int, float)  # in the order of `Writing`
 _STAGED_TYPES = (None, str, bytes, int, float, tuple)  # in the order of `Staging`
-_SMALLEST_PAIR = PAIR_HEADER
-_MANY_KEYS = 200_000  # from here on a table is slower than buckets, unless it folds most pairs away
-_MOST_REPEATS = 3
-_CACHED_LOG, _AMPLE_PER_KEY = 1 << 24, 1 << 14  # bytes. With so much for each key, a longer run would save nothing
-_MOST_PARTITIONS = 16  # with more, each bucket would make many small blocks
 _USUAL_MAGNITUDE = 1 << 22  # floats that start out larger than this on average would soon have sums that are rounded
 
 
@@ -54,8 +48,6 @@ class NativeCollector(Collector):
         self._fold = fold
         self._assign = assign
         self._use(Filing(*fold[:3]))
-        self._buckets: Buckets | None = None
-        self._may_use_buckets = not (fold.drops_repeats or partitioning.function or partitioning[0] > _MOST_PARTITIONS)
         self._records_spilled = 0
         self._reserve(_STAGING_SIZE)
         self._task_runs: list[Run] = []  # while folding for a combiner: the keys of this task that have been spilled
@@ -64,11 +56,11 @@ class NativeCollector(Collector):
     @property
     def intake_address(self) -> int:
         """For native code that offers its pairs itself. It adds those that are taken to `records`."""
-        return ctypes.addressof((self._buckets or self._table).state)
+        return self._store.intake_address
 
     @property
     def wants_small_pairs(self) -> bool:
-        return self._table.wants_small_pairs
+        return self._store.table.wants_small_pairs
 
     def flush(self) -> None:
         super().flush()
@@ -77,22 +69,20 @@ class NativeCollector(Collector):
     def take_staged(self, address: int, size: int, pairs: int) -> None:
         """Take in what native code wrote. Whatever `write` was given before that must have been flushed."""
         with self._fault:
-            self._store(address, size, pairs)
+            self._take(address, size, pairs)
             self.records += pairs
 
-    def can_merge(self, tally: Tally, runs: Sequence[Run]) -> bool:
-        """Whether partial results from the tally's runs can be taken in any order, and any number of times."""
-        floats, magnitude = tally._table.filing.floats, sum(run[0].folded.magnitude for run in runs if run[0].folded)
+    def can_merge(self, floats: tuple[int, ...]) -> bool:
+        """Whether it can take partial results of values in which these fields are floats."""
         self.flush()
-        if self.folding and not self.records and floats != self._table.filing.floats:
+        if self.folding and not self.records and floats != self._store.filing.floats:
             self._use(Filing(*self._fold[:3], floats))
-        is_alike = self.folding and not self._buckets and floats == self._table.filing.floats
-        return is_alike and tally._table.state.signs >= 0 and magnitude < MOST_FLOAT_STEPS
+        return self.folding and not self._store.buckets and floats == self._store.filing.floats
 
     @contextmanager
     def merging(self, terms: int) -> Iterator[None]:
         """Meanwhile the values are partial results for so many terms, which start with those of the job's fold."""
-        table, self._may_use_buckets = self._table, False
+        table, self._store.may_use_buckets = self._store.table, False
         table.take_values_as(table.filing.of_partials(terms))
         try:
             yield
@@ -102,29 +92,30 @@ class NativeCollector(Collector):
 
     def end_task(self) -> None:
         super().end_task()
-        if not (self.folding and self.feeds_combiner):
+        if not self._store.filing.by_task:
             return
         if self._task_runs:
             self._spill_in_task()
             self.groups_by_task += self._count_keys(self._task_runs)
             self._task_runs = []
-        elif self._buckets:  # they do not tell tasks apart
+        elif self._store.buckets:  # they do not tell tasks apart
             self.groups_by_task += self._spill()
-        self.groups_by_task += self._table.state.task_keys
+        table = self._store.table
+        self.groups_by_task += table.state.task_keys
         # A spill in mid-task costs a merge to count the keys, so make room for a task like the last.
-        keys, stored = self._table.state.count - self._keys_before_task, self._table.stored - self._stored_before_task
-        if not self._table.has_room(keys, max(0, stored)):
+        keys, stored = table.state.count - self._keys_before_task, table.stored - self._stored_before_task
+        if not table.has_room(keys, max(0, stored)):
             self._spill()
-        state = self._table.state
-        self._keys_before_task, self._stored_before_task = state.count, self._table.stored
-        state.task, state.task_keys = state.task + 1, 0
+        table = self._store.table
+        self._keys_before_task, self._stored_before_task = table.state.count, table.stored
+        table.state.task, table.state.task_keys = table.state.task + 1, 0
 
     def _use(self, filing: Filing) -> None:
         self.folding = bool(filing.terms)
         is_combiner = self.folding and self.feeds_combiner
         budget = self.workspace.memory * (2 if is_combiner else 1)  # with none to run, the half kept for it is free
-        self._table = Table(filing._replace(by_task=is_combiner), budget, bytes_to_spill(self._partitioning))
-        self._spiller = Spiller(self._table, self.workspace.scratch, self._assign)
+        workspace = self.workspace._replace(memory=budget)
+        self._store = Store(filing._replace(by_task=is_combiner), self._partitioning, workspace, self._assign)
 
     def _absorb(self, batch: list[Any]) -> int:
         start, room = address_of(self._staging), len(self._staging) - memory.PADDING
@@ -134,87 +125,52 @@ class NativeCollector(Collector):
             if (size := len(data)) > room:
                 self._reserve(size + size // 2)
             self._staging[:size] = data
-        self._store(address_of(self._staging), size, len(batch) // 2)
+        self._take(address_of(self._staging), size, len(batch) // 2)
         return size
 
     def _reserve(self, size: int) -> None:
         self._staging, self._spare = memory.allocate(size), memory.allocate(size)
 
-    def _store(self, address: int, size: int, pairs: int) -> None:
-        if not self._has_room(pairs, size):
-            self._spill_in_task() if self.folding and self.feeds_combiner else self._spill()
-        if self._buckets:
-            self._buckets.absorb(address, size)
+    def _take(self, address: int, size: int, pairs: int) -> None:
+        store = self._store
+        if not store.has_room(pairs, size):
+            self._spill_in_task() if store.filing.by_task else self._spill()
+        if store.absorb(address, size, pairs):
             return
-        if self._table.absorb(address, size, pairs):
-            self._table.renew_allowance()
-            return
-        if self.records or self._table.intake is not self._table.filing:
+        if self.records or store.table.intake is not store.filing:
             raise NotFoldable
         if self._fold.takes_floats and (floats := _float_fields(address)):
             self._use(Filing(*self._fold[:3], floats))
-            if self._table.absorb(address, size, pairs) and self._table.state.magnitude < pairs * _USUAL_MAGNITUDE:
+            is_taken = self._store.absorb(address, size, pairs)
+            if is_taken and self._store.table.state.magnitude < pairs * _USUAL_MAGNITUDE:
                 return
         self._use(Filing())
-        self._table.absorb(address, size, pairs)
-
-    def _has_room(self, pairs: int, size: int) -> bool:
-        if self._buckets:
-            return self._buckets.has_room(size)
-        keys = self._table.state.count
-        is_crowded = self._may_use_buckets and keys >= _MANY_KEYS
-        is_ripe = self._table.stored >= max(_CACHED_LOG, keys * _AMPLE_PER_KEY)
-        return (self.folding or not (is_crowded or is_ripe)) and self._table.has_room(pairs, size)
-
-    @property
-    def _is_empty(self) -> bool:
-        return self._buckets.is_empty if self._buckets else not self._table.state.count
+        self._store.absorb(address, size, pairs)
 
     def _spill(self) -> int:
         """Returns how many keys there were."""
-        if self._is_empty:
+        if self._store.is_empty:
             return 0
         self._write(EVERY_KEY)
-        return self._empty()
+        keys = self._store.spiller.keys_written
+        self._empty()
+        return keys
 
     def _spill_in_task(self) -> None:
-        if not self._is_empty:
-            if not self._task_runs and self._table.state.count > self._table.state.task_keys:
+        if not self._store.is_empty:
+            state = self._store.table.state
+            if not self._task_runs and state.count > state.task_keys:
                 self._write(OF_EARLIER_TASKS)
             self._task_runs.append(self._write(OF_THIS_TASK))
             self._empty()
 
     def _write(self, wanted: int) -> Run:
-        fillings = self._fill_from(self._buckets) if self._buckets else (0,)
-        self._runs.append(run := self._spiller.write(self._partitioning, wanted, fillings))
+        self._runs.append(run := self._store.write(wanted))
         return run
 
-    def _fill_from(self, buckets: Buckets) -> Iterator[int]:
-        table, keys_per_byte = self._table, 0.0
-        for stretches, shared in buckets.contents():
-            total = sum(size for _, size in stretches)
-            table.expect(int(total * keys_per_byte), stretches[0][1] // _SMALLEST_PAIR)
-            if not all(table.absorb(address, size, size // _SMALLEST_PAIR) for address, size in stretches):
-                raise NotFoldable
-            keys_per_byte = table.state.count / total
-            yield shared
-            table.empty()
-
-    def _empty(self) -> int:
-        """Take up buckets or give them up, going by the keys that were just written. Returns how many those were."""
-        keys, pairs = self._spiller.keys_written, self.records - self._records_spilled
+    def _empty(self) -> None:
+        self._store.empty(self.records - self._records_spilled)
         self._records_spilled = self.records
-        is_spread = keys >= _MANY_KEYS and (not self.folding or pairs < _MOST_REPEATS * keys)
-        if self._buckets:
-            self._may_use_buckets = self._buckets.is_even
-            self._buckets.empty()
-            self._buckets = self._buckets if is_spread and self._may_use_buckets else None
-        elif is_spread and self._may_use_buckets:
-            self._buckets = Buckets(self._spiller.bounds(BUCKETS), self._table.budget)
-            self._use(self._table.filing)  # a small one
-        else:
-            self._table.empty()
-        return keys
 
     def _count_keys(self, runs: list[Run]) -> int:
         total = 0
@@ -223,33 +179,6 @@ class NativeCollector(Collector):
             with closing(NativeMerge(segments, KeyRange(), self.workspace)) as merge:
                 total += merge.count_keys()
         return total
-
-
-class Tally(NativeCollector):
-    """Folds the values of each key, and takes none that it cannot. Its runs have the keys in their first order."""
-
-    def __init__(self, workspace: Workspace, fold: Fold) -> None:
-        super().__init__(Partitioning(), workspace, fold, False, lambda state, _: state.item_count)
-        self._may_use_buckets = False
-        write = self.write
-
-        def write_or_give_up(key: Any, value: Any) -> None:
-            try:
-                write(key, value)
-            except Exception:
-                with self._fault:  # the mapper as it was written might not have raised, so it must not hide this
-                    raise NotFoldable from None
-
-        self.write = write_or_give_up
-
-    def _use(self, filing: Filing) -> None:
-        if not filing.terms:
-            raise NotFoldable
-        super()._use(filing)
-
-    def _write(self, wanted: int) -> Run:
-        self._runs.append(run := self._spiller.write_unsorted())
-        return run
 
 
 def _float_fields(pair: int) -> tuple[int, ...]:

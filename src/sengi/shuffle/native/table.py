@@ -43,7 +43,7 @@ class Table:
         """`bytes_to_spill` is what each key will need then, and is part of the budget."""
         self.filing = filing
         self.state = Spilling(seed=int.from_bytes(os.urandom(8), signed=True), task=1)
-        self.budget = budget
+        self._budget = budget
         self._bytes_to_spill = bytes_to_spill
         self._entry_size = entry_size(len(filing.terms))
         self._room = 0
@@ -87,7 +87,7 @@ class Table:
             self._is_dirty = False
             ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
         if size > self._room:
-            self._room = max(size, self.budget)
+            self._room = max(size, self._budget)
             self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
             self._long_keys_start = state.long_keys = address_of(self._long_keys)
             state.log = state.log_end = address_of(self._log)
@@ -122,7 +122,7 @@ class Table:
     def _spare(self, keys: int) -> int:
         count = self.state.count + keys
         used = self._capacity_for(count) * self._entry_size + count * self._bytes_to_spill
-        return self.budget - used - self.stored - self.state.values_size
+        return self._budget - used - self.stored - self.state.values_size
 
     def _capacity_for(self, count: int) -> int:
         capacity = self.state.capacity
@@ -132,7 +132,7 @@ class Table:
 
     def _most_keys(self, capacity: int) -> int:
         size = capacity * self._entry_size
-        is_dense = not self._is_sparse or 3 * size > self.budget
+        is_dense = not self._is_sparse or 3 * size > self._budget
         return int(capacity * (0.8 if is_dense else 0.25 if size < _SPARSE_UP_TO else 0.5))
 
     def _new_entries(self, capacity: int) -> None:

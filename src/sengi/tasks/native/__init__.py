@@ -4,7 +4,8 @@ backend            what a task calls
 mapping, reducing  the loops that feed compiled code
 session, ledger    what those two share: the code's output and its counters
 partitioning       a partitioner over the keys that are being spilled
-tallying           a mapper's loop over words, run once for each distinct word
+tallying           the costly half of a mapper, run once for each distinct word or key
+accumulating       a mapper that counts in a dict of its own
 explaining         what `sengi explain` says
 kernels/           the entry points into which users' functions are compiled
 """

@@ -15,7 +15,8 @@ from sengi.context import Context
 from sengi.counters import TaskCounters
 from sengi.errors import NotFoldable, SengiError
 from sengi.shuffle.base import Collector, Workspace
-from sengi.shuffle.native.collector import NativeCollector, Tally
+from sengi.shuffle.native.collector import NativeCollector
+from sengi.shuffle.native.tally import Tally
 from sengi.shuffle.runs import Run, Segment, removed_after
 from sengi.tasks.mapping import Mapping
 from sengi.tasks.reducing import Reducing
@@ -58,7 +59,7 @@ class Tallier:
             return None
         mapping, runs = counted
         applying = Reducing(_half(step, self._halves.applying, sink, counters))
-        if (fold := self._halves.fold) and not sink.can_merge(tally, runs):
+        if (fold := self._halves.fold) and not tally.fits(sink, runs):
             return None
         with sink.merging(len(fold.terms)) if fold else nullcontext():
             has_succeeded = _succeeds(apply, applying, runs, sink)
