@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from sengi.errors import SengiError, UsageError
 
 HELP_FLAGS = ("-h", "-help", "--help")
-ALLOCATIONS_PER_COLLECTION = 20_000  # imports and the shuffle make many containers, and little cyclic garbage
+_ALLOCATIONS_PER_COLLECTION = 20_000  # imports make many containers, and no garbage
 
 _is_logging = False
 
 
 def run_command(command: Callable[[], int]) -> int:
     """Run `command`, and turn Sengi's own errors into a message and an exit status."""
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         status = command()
         sys.stdout.flush()

@@ -263,7 +263,7 @@ class Generator:
 
     def look_up(self):
         """The source of a module with a function `mapper`, which goes on from a look-up of part of the record."""
-        value = self.random.choice(["1", "size", "size % 5 - 2"])
+        value = self.random.choice(["1", "size", "size // 5 - 2"])
         statements = [self._guarded(self._statement(f"if {{b}}:;    context.write({{y}}, {value})")) for _ in "12"]
         body = "\n".join(
             ["word = TABLE.get(first, first[:2])", "text, number, words = word, len(word) - 2, [word, 'a']"]

@@ -1,5 +1,6 @@
 """Buckets and packed blocks, which are for millions of keys, here with their thresholds lowered."""
 
+import hashlib
 import random
 
 import pytest
@@ -71,6 +72,17 @@ def test_a_late_value_that_is_inexact_or_larger_than_memory(late, used):
     reducer = collect if type(late) is str else total
     shuffle(drawn("numbers"), value=lambda number: late if number == 45_000 else 1.5, reducer=reducer)
     assert "contents" in used
+
+
+@pytest.mark.parametrize("values", [["a", "x" * 2_000_000, "bb"], ["x" * 20_000] * 300])
+def test_one_batch_may_bring_a_bucket_more_than_the_memory(values, used, monkeypatch):
+    def mapper(offset, line, context):
+        for value in values if line == "9000" else ["v"]:
+            context.write("a long key " * 2 + str(int(line) * 7919 % 20_011), [hashlib.md5().name, value])
+
+    monkeypatch.setattr(memory, "allocate", lambda size, **_: fenced(size, "end"))
+    outcome, _ = both_ways(range(10_000), {"sengi.task.memory.mb": 1}, mapper=mapper, reducer=collect)
+    assert not isinstance(outcome, str) and "contents" in used
 
 
 def test_keys_that_come_in_order_all_land_in_one_bucket(used):

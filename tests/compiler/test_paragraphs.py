@@ -86,6 +86,12 @@ def test_an_error_names_its_own_line():
     assert "line 38" in outcome
 
 
+@pytest.mark.parametrize("pattern", ["(", "a{99999999999}", "(?a)(?u)a"])
+def test_a_bad_pattern_is_the_mappers_error(pattern):
+    outcome, _ = both_ways(["a"], mapper=loaded(f"{START}  for word in re.findall({pattern!r}, line): yield word, 1"))
+    assert "line 1" in outcome
+
+
 def test_a_word_may_change_how_later_lines_are_split():
     class Switching(Mapper):
         def setup(self, context):

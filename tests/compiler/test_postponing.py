@@ -1,13 +1,14 @@
 """Looking each distinct key up once never changes a result."""
 
 import textwrap
+from functools import reduce
 
 import pytest
 from compiler_helpers import both_ways, loaded
 from job_helpers import REDUCES, SPLIT_SIZE, total
 from random_programs import Generator
 
-from sengi import Mapper
+from sengi import Mapper, Reducer
 
 LINES = [f"{number % 11},{number * 7 % 13},{number % 10 / 2},{number % 3 - 1}" for number in range(900)]
 START = """
@@ -34,7 +35,8 @@ POSTPONED = [
 NOT_POSTPONED = [
     "context.write(fields[1], len(TITLES[fields[1]]))",
     "context.write(TITLES[fields[1]], float(fields[2]) - 2)",
-    "context.write(TITLES[fields[1]], float(fields[2]) * 2**30)",
+    "context.write(TITLES[fields[1]], float(fields[2]) + 4e9)",
+    "if fields[1] in GENRES['0']:\n  context.write('a', 9 ** (offset + 10**9))",
     "context.write(TITLES[fields[1]], 1)\ncontext.write('all', 2)",
     "context.write('all', 1)\ncontext.write(TITLES[fields[1]], 1)",
     "title = TITLES[fields.pop(1)]\ncontext.write(title, float(fields[1]))",
@@ -128,6 +130,23 @@ def test_each_task_has_its_own_table_and_may_write_as_it_starts_and_ends(tallied
 
     both_ways(LINES, {SPLIT_SIZE: 4000}, mapper=Joiner, reducer=sums)
     assert len(tallied) == 3
+
+
+def test_a_method_may_call_the_builtin_of_its_own_name(tallied):
+    class Joiner(Mapper):
+        titles = dict.fromkeys(range(13), "a")
+
+        def map(self, offset, line, context):
+            _, movie, stars, _ = map(float, line.split(","))
+            key = int(movie)
+            context.write(self.titles[key], stars)
+
+    class Sum(Reducer):
+        def reduce(self, key, values, context):
+            context.write(key, reduce(max, [sum(values), 0]))
+
+    outcome, _ = both_ways(LINES, mapper=Joiner, reducer=Sum)
+    assert not isinstance(outcome, str) and tallied
 
 
 def test_more_keys_than_the_tally_has_room_for(tallied):

@@ -6,6 +6,7 @@ build, front/           a function's syntax tree, and those of all that it calls
 runtime/                str, list, re, json and the rest, written in typed Python over `primitives`
 callouts                the pure operations that native code asks CPython to do
 llvm, elf               IR to object code, and that to memory
-effects, liveness       what can be proved about code without compiling it
-folding, tallying       rewriting a reducer or a mapper so that there is less to do
+effects, liveness       what can be proved about code without compiling it; so too paragraphs
+folding                 rewriting a reducer to take partial results
+tallying, postponing    rewriting a mapper so that there is less to do; so too accumulating
 """

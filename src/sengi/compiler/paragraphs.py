@@ -97,7 +97,7 @@ class _Proof:
                 return None
         try:
             compiled = re.compile(pattern)
-        except (TypeError, re.error):
+        except Exception:  # the mapper will raise it, with its record
             return None
         return (_parser.parse(compiled.pattern, compiled.flags), others) if type(compiled.pattern) is str else None
 

@@ -22,7 +22,7 @@ from sengi.compiler.outer_values import OuterValues
 from sengi.compiler.tallying import READS, UNWRITTEN, Halves, Multiplier, count_times, uses
 
 _COUNT = ("count", 0)
-_PLAIN_NODES = (ast.Name, ast.Constant, ast.Subscript, ast.Slice, ast.Tuple, ast.UnaryOp, ast.BinOp)
+_PLAIN_NODES = (ast.Name, ast.Constant, ast.Subscript, ast.Slice, ast.Tuple, ast.UnaryOp)
 _PLAIN_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "replace", "group"}
 _APPLYING = """
 def {name}({owner}_tally_item, _tally_values, {context}):
@@ -131,6 +131,8 @@ class _Mover(ast.NodeTransformer):
                 return all(map(self.is_early, [owner, *args]))
             case ast.Name(name):
                 return name in self._early
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Div() | ast.FloorDiv(), right):  # none can take long
+                return self.is_early(left) and self.is_early(right)
         parts = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
         return isinstance(node, _PLAIN_NODES) and all(map(self.is_early, parts))
 

@@ -75,9 +75,9 @@ def function_like(
     cells = dict(zip(code.co_freevars, original.__closure__ or (), strict=True))
     cells |= {name: CellType(value) for name, value in more.items()}
     outer: Any = ast.parse(f"def outer({', '.join(cells)}): pass")
-    outer.body[0].body = [tree]
+    outer.body[0].body = [tree] if tree.name in cells else [ast.Global([tree.name]), tree]  # `map` may call `map`
     module = compile(ast.fix_missing_locations(outer), code.co_filename, "exec", dont_inherit=True)
-    made = next(one for one in nested_code(module) if one.co_qualname == f"outer.<locals>.{tree.name}")
+    made = next(one for one in nested_code(next(nested_code(module))) if one.co_name == tree.name)
     closure = tuple(cells[name] for name in made.co_freevars)
     rewritten[function := FunctionType(made, original.__globals__, None, original.__defaults__, closure)] = tree
     return function

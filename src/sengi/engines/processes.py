@@ -15,7 +15,6 @@ from collections.abc import Callable, Collection, Container, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn, Protocol, TypeVar
 
-from sengi.console import ALLOCATIONS_PER_COLLECTION
 from sengi.engines import shipping
 from sengi.errors import JobFailed, NotFoldable
 from sengi.shuffle.runs import scratch_errors
@@ -25,6 +24,7 @@ log = logging.getLogger("sengi.engine")
 T = TypeVar("T")
 
 _GRACE = 2.0  # seconds for earlier calls to fail too, so that the error reported is the first in the input
+_ALLOCATIONS_PER_COLLECTION = 20_000  # the shuffle makes many containers, and no cycles
 _LONGEST_PAUSE = 0.02
 _NO_ROOM = 74  # the exit status of a worker that could not write its outcome
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from sengi.engines.processes import boot; boot(*sys.argv[1:3])"
@@ -174,7 +174,7 @@ def _work(call: Callable[[], Any], path: str, driver: int) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver answers Ctrl-C, and ends its workers
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         gc.freeze()  # or each collection would walk, and so copy, what the fork shares
-        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         _thread.start_new_thread(_die_with, (driver,))
         outcome = shipping.outcome_of(call)
         _flush_console()

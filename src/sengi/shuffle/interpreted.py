@@ -97,6 +97,7 @@ class InterpretedMerge(Merge):
     def _read(self, segment: Segment) -> Iterator[Fragment]:
         low, high = self._keys
         for block in segment.blocks:
+            assert not block.packed_size
             segment.read_into(block, data := bytearray(block.size))
             for fragment in fragments(bytes(data)):
                 if low <= fragment[0] and (not high or fragment[0] < high):

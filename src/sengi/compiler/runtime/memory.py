@@ -25,7 +25,7 @@ TOP, LIMIT = Variable("top"), Variable("limit")
 
 _HAS_BMI2 = has_feature("bmi2")
 _MIXERS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
-MASKS = b"\xff" * 32 + bytes(32)
+_MASKS = b"\xff" * 32 + bytes(32)
 
 
 def allocate(size: int) -> int:
@@ -83,8 +83,12 @@ def first_bytes(address: int, count: int) -> int:
 
 def first_words(address: int, size: int, count: int) -> tuple[int, ...]:
     """`count` words, with zeros after the first `size` bytes, of which there are 32 at most."""
-    masks = constant_address(MASKS) + 32 - size
-    return each(lambda number: load64(address + 8 * number) & load64(masks + 8 * number), range(count))
+    return each(lambda number: load64(address + 8 * number) & byte_mask(size, number), range(count))
+
+
+def byte_mask(size: int, number: int) -> int:
+    """One of the words of a mask for the first `size` bytes, of which there are 32 at most."""
+    return load64(constant_address(_MASKS) + 32 - size + 8 * number)
 
 
 def common_prefix(first: int, second: int, size: int) -> int:

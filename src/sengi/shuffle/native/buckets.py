@@ -60,7 +60,7 @@ class Buckets:
         return self.state.largest * _MOST_SHARE <= self.state.top - self._start
 
     def has_room(self, size: int) -> bool:
-        """The budget also covers the table that the largest bucket will need."""
+        """Within the budget, which also covers the table that the largest bucket will need."""
         return size <= self._allowance()
 
     def absorb(self, address: int, size: int) -> None:

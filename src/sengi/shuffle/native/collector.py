@@ -72,8 +72,8 @@ class NativeCollector(Collector):
             self._take(address, size, pairs)
             self.records += pairs
 
-    def can_merge(self, floats: tuple[int, ...]) -> bool:
-        """Whether it can take partial results of values in which these fields are floats."""
+    def prepare_to_merge(self, floats: tuple[int, ...]) -> bool:
+        """Returns whether it can take partial results of values in which these fields are floats."""
         self.flush()
         if self.folding and not self.records and floats != self._store.filing.floats:
             self._use(Filing(*self._fold[:3], floats))

@@ -81,7 +81,7 @@ class Store:
         table, keys_per_byte = self.table, 0.0
         for stretches, shared in buckets.contents():
             total = sum(size for _, size in stretches)
-            table.expect(int(total * keys_per_byte), stretches[0][1] // PAIR_HEADER)
+            table.expect(total, int(total * keys_per_byte), stretches[0][1] // PAIR_HEADER)
             if not all(table.absorb(address, size, size // PAIR_HEADER) for address, size in stretches):
                 raise NotFoldable
             keys_per_byte = table.state.count / total

@@ -86,11 +86,7 @@ class Table:
         if self._is_dirty:
             self._is_dirty = False
             ctypes.memset(state.entries, 0, state.capacity * self._entry_size)
-        if size > self._room:
-            self._room = max(size, self._budget)
-            self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
-            self._long_keys_start = state.long_keys = address_of(self._long_keys)
-            state.log = state.log_end = address_of(self._log)
+        self._reserve(size)
         if state.count + pairs > state.most_keys:
             old, state.old_entries, state.old_capacity = self._entries, state.entries, state.capacity
             self._new_entries(self._capacity_for(state.count + pairs))
@@ -103,11 +99,12 @@ class Table:
     def renew_allowance(self) -> None:
         self.state.allowance = min(self._spare(0), self._room - self.stored, _LONGEST_LEASH) // GROWTH_PER_BYTE
 
-    def expect(self, keys: int, pairs: int) -> None:
-        """While it is empty, use only the entries that so many keys will need, if they come in batches of `pairs`.
+    def expect(self, size: int, keys: int, pairs: int) -> None:
+        """Make room in an empty table for pairs of this total size, which come in batches of about `pairs`.
 
-        That pays if it is filled many times, since all entries are wiped and searched each time.
+        It uses no more entries than so many keys need, since all are wiped and searched each time that it is filled.
         """
+        self._reserve(size)
         self._is_sparse, self.state.capacity = False, _SMALLEST
         self._use_entries(self._capacity_for(keys + max(pairs, keys // 2)))
 
@@ -118,6 +115,14 @@ class Table:
             self._forget_small_entries()
         state.long_keys, state.log_end = self._long_keys_start, state.log
         state.count = state.small_keys = state.values_size = state.task_keys = state.largest_batch = state.magnitude = 0
+
+    def _reserve(self, size: int) -> None:
+        """Only an empty table may be asked for more room than it has."""
+        if size > self._room:
+            self._room, state = max(size, self._budget), self.state
+            self._long_keys, self._log = memory.allocate(self._room), memory.allocate(self._room)
+            self._long_keys_start = state.long_keys = address_of(self._long_keys)
+            state.log = state.log_end = address_of(self._log)
 
     def _spare(self, keys: int) -> int:
         count = self.state.count + keys

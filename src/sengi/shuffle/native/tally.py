@@ -37,7 +37,7 @@ class Tally(NativeCollector):
         """
         magnitude = sum(run[0].folded.magnitude for run in runs if run[0].folded)
         is_exact = self._store.table.state.signs >= 0 and magnitude < MOST_FLOAT_STEPS
-        return is_exact and sink.can_merge(self._store.filing.floats)
+        return is_exact and sink.prepare_to_merge(self._store.filing.floats)
 
     def _use(self, filing: Filing) -> None:
         if not filing.terms:

@@ -21,8 +21,8 @@ ENTRY = "sengi.tasks.native.kernels.mapping:map_lines"
 def line_roots(format: TextInput) -> dict[str, Any]:
     """What compiled code needs to know of the input."""
     table = _table(format) if isinstance(format, CsvLines) else None
-    is_plain = not table and type(format).parse is TextInput.parse and not format.binary
-    return {"parse": None if table else format.parse, "table": table, "keeps_key": False, "is_plain": is_plain}
+    gives_lines = not table and type(format).parse is TextInput.parse and not format.binary
+    return {"parse": None if table else format.parse, "table": table, "keeps_key": False, "gives_lines": gives_lines}
 
 
 def _table(lines: CsvLines) -> tuple[Any, ...]:
@@ -45,7 +45,7 @@ class MapSession(Session[Lines]):
                 self._map_chunk(mapping, format, chunk, not number)
 
     def _prepare(self) -> bool:
-        self.roots["paragraphs"] = self.roots["is_plain"] and takes_paragraphs(self.roots["call"])
+        self.roots["paragraphs"] = self.roots["gives_lines"] and takes_paragraphs(self.roots["call"])
         return super()._prepare()
 
     def _map_chunk(self, mapping: Mapping, format: TextInput, chunk: Chunk, is_first: bool) -> None:

@@ -60,7 +60,8 @@ class Tallier:
         mapping, runs = counted
         applying = Reducing(_half(step, self._halves.applying, sink, counters))
         if (fold := self._halves.fold) and not tally.fits(sink, runs):
-            return None
+            with removed_after(run[0] for run in runs):
+                return None
         with sink.merging(len(fold.terms)) if fold else nullcontext():
             has_succeeded = _succeeds(apply, applying, runs, sink)
         if not has_succeeded:

@@ -5,8 +5,8 @@ or 0 if they are the same again, and their count. The rest and the values follow
 follows four zeros unchanged.
 """
 
-from sengi.compiler.primitives import constant_address, each
-from sengi.compiler.runtime.memory import MASKS, copy, low_bits
+from sengi.compiler.primitives import each
+from sengi.compiler.runtime.memory import byte_mask, copy, low_bits
 from sengi.compiler.vectors import difference_mask
 from sengi.compiler.words import choose, load8, load32, load64, smaller, store32, store64, trailing_zeros
 from sengi.shuffle.native.kernels.merging import fragment_end
@@ -64,8 +64,7 @@ def unpack(state: Packing) -> int:
 
 def _blended(words: tuple[int, ...], others: int, count: int) -> tuple[int, ...]:
     """The first `count` bytes of the words, and then those at the same places of `others`."""
-    masks = constant_address(MASKS) + 32 - count
     return each(
-        lambda at: words[at] & load64(masks + 8 * at) | load64(others + 8 * at) & ~load64(masks + 8 * at),
+        lambda at: words[at] & byte_mask(count, at) | load64(others + 8 * at) & ~byte_mask(count, at),
         range(_SHARED_WORDS),
     )
