@@ -224,3 +224,15 @@ def test_the_best_few_of_many(count):
         context.write(heapq.nsmallest(count, pairs, key=lambda pair: pair[0] // 2), None)
 
     assert both_ways(range(3000), mapper=mapper, reducer=reducer)[1]["Reduce groups compiled"] == 1
+
+
+@pytest.mark.parametrize("kind", [list, tuple])
+def test_one_table_may_be_searched_indexed_and_looped_over(kind):
+    names = kind(f"name{number}" for number in range(20))
+
+    def mapper(offset, line, context):
+        if offset % 2:
+            context.write(line in names, names[len(line)])
+        context.write(names[offset % 20], (line in names, sum(name < line for name in names)))
+
+    assert not both_ways(["name3", "other", "name19", ""] * 3, mapper=mapper, reducers=0)[1]["Map records interpreted"]

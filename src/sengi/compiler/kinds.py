@@ -79,8 +79,11 @@ def pairs_of(table: dict[Any, Any]) -> tuple[Any, ...]:
     return tuple(table.items())
 
 
-def packed(container: Any) -> Blob:
-    """The items in order, or a dictionary's keys and values in turn, with room to build a table of them."""
+def packed(container: Any, for_list: bool) -> Blob:
+    """The items in order, or a dictionary's keys and values in turn, with room to build a table of them.
+
+    A list may be both indexed and searched. Asking with and without `for_list` gives each of the two a room of its own.
+    """
     if isinstance(container, dict):
         data = marshal.dumps(container if type(container) is dict else dict(container.items()), 2)[1:-1]
     else:

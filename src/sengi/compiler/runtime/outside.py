@@ -65,7 +65,7 @@ def _checked(kind: Any) -> Any:
 
 def _copy_of(container: Any, record: Any, kind: Kind, value_kind: Kind) -> Any:
     """It lives in the room behind the packed items, whose first word is its address once it has been built."""
-    blob = per_task(packed, container)
+    blob = per_task(packed, container, record is List)
     shapes = (new_item_shape(True),) if record is List else (new_item_shape(True), new_item_shape(True))
     if not load64(blob.end() + PADDING):
         _build(blob, record, shapes, kind, value_kind)
