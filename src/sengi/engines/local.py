@@ -81,7 +81,8 @@ class LocalEngine(Engine):
             # Output is joined while more is made. There is seldom much of it if the same keys start many blocks.
             starts = {block.first_key for segment in segments for block in segment.blocks}
             rounds = -(-min(size_of(segments), len(starts) * BLOCK_SIZE) // (cores * _LARGEST_SECTION))
-            for section, keys in enumerate(key_ranges(segments, cores * rounds)):
+            shares = [*[4] * (rounds - 1), 2, 1, 1] if rounds > 1 else [1]  # little is left to join and flush at the end
+            for section, keys in enumerate(key_ranges(segments, [share for share in shares for _ in range(cores)])):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 
     def _remove(self, runs: Sequence[Run]) -> None:

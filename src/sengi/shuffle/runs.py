@@ -15,6 +15,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from mmap import mmap
 from typing import Any, BinaryIO, NamedTuple
 
@@ -143,10 +144,11 @@ def are_folded(segments: Sequence[Segment]) -> bool:
     return any(runs)
 
 
-def key_ranges(segments: Sequence[Segment], count: int) -> list[KeyRange]:
-    """Up to `count` ranges that cover every key and hold about as many blocks each."""
+def key_ranges(segments: Sequence[Segment], shares: Sequence[int]) -> list[KeyRange]:
+    """Ranges that cover every key, and hold about these shares of the blocks. There may be fewer."""
     starts = sorted(block.first_key for segment in segments for block in segment.blocks)
-    cuts = sorted({starts[len(starts) * step // count] for step in range(1, count)} - {starts[0]}) if starts else []
+    places = [len(starts) * part // sum(shares) for part in accumulate(shares[:-1])]
+    cuts = sorted({starts[place] for place in places} - {starts[0]}) if starts else []
     return [KeyRange(low, high) for low, high in zip([b"", *cuts], [*cuts, b""], strict=True)]
 
 

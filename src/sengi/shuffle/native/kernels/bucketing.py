@@ -38,7 +38,7 @@ def _note(state: Bucketing, pair: int, note: int) -> int:
         key, size = stack_space(128), PAIR_HEADER
         key_size = put_small_key(key, key_size - SMALL) - key
     left = key_size - state.prefix_size
-    if left >= 0 and same_bytes(key, state.prefix, state.prefix_size):
+    if not state.prefix_size or (left >= 0 and same_bytes(key, state.prefix, state.prefix_size)):
         store64(note, swap_bytes(first_bytes(key + state.prefix_size, smaller(left, 8))))
     else:
         store64(note, choose(compare_bytes(key, key_size, state.prefix, state.prefix_size) < 0, 0, -1))
