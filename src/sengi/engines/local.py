@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 from sengi import properties
@@ -26,6 +27,7 @@ from sengi.tasks.scratch import scratch_folder
 T = TypeVar("T")
 
 _MEMORY_OF_ALL_TASKS = 600  # MiB
+_MOST_WAITING = 0.5
 _SMALLEST_SECTION, _LARGEST_SECTION = 1 << 20, 1 << 26
 
 
@@ -81,7 +83,9 @@ class LocalEngine(Engine):
             # Output is joined while more is made. There is seldom much of it if the same keys start many blocks.
             starts = {block.first_key for segment in segments for block in segment.blocks}
             rounds = -(-min(size_of(segments), len(starts) * BLOCK_SIZE) // (cores * _LARGEST_SECTION))
-            shares = [*[4] * (rounds - 1), 2, 1, 1] if rounds > 1 else [1]  # little is left to join and flush at the end
+            shares = (
+                [*[4] * (rounds - 1), 2, 1, 1] if rounds > 1 else [1]
+            )  # little is left to join and flush at the end
             for section, keys in enumerate(key_ranges(segments, [share for share in shares for _ in range(cores)])):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 
@@ -122,12 +126,15 @@ class _Joiner:
         self._plan = plan
         self._shares = shares
         self._joined = 0
+        self._started, self._waited, self._syncs = monotonic(), 0.0, True
 
     def catch_up(self, finished: Container[int]) -> None:
         while self._joined in finished and not scheme_of(self._plan.staging):
             for task in self._shares[self._joined]:
                 if task.section:
-                    append_section(self._plan, task.partition, task.section)
+                    self._waited += append_section(self._plan, task.partition, task.section, self._syncs)
+                    # No worker is started meanwhile, so it pays only while the disk keeps up.
+                    self._syncs &= self._waited < _MOST_WAITING * (monotonic() - self._started)
             self._joined += 1
 
     def finish(self) -> None:
