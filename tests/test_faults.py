@@ -1,5 +1,6 @@
 """Workers that die, drivers that are stopped, jobs that race, and disks and inputs that fail."""
 
+import errno
 import faulthandler
 import os
 import resource
@@ -25,7 +26,8 @@ from job_helpers import (
     total,
 )
 
-from sengi import JobFailed
+from sengi import JobFailed, SengiError
+from sengi.engines import flushing
 
 
 def crash():
@@ -338,4 +340,21 @@ def test_a_task_that_read_a_pipe_is_not_run_again_on_the_rest(conf):
         """
     save("job.py", code)
     assert python("job.py", input="a\n").returncode == 9
+    assert not os.path.exists("out")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the flush is made in a forked child")
+def test_a_write_error_that_an_early_flush_meets_fails_the_job(monkeypatch):
+    def mapper(offset, line, context):
+        context.write(line, "x" * 100)
+
+    def fail_in_a_child(descriptor, driver=os.getpid()):  # noqa: B008
+        if os.getpid() != driver:
+            raise OSError(errno.EIO, "")
+
+    monkeypatch.setattr(flushing, "_SMALLEST", 0)
+    monkeypatch.setattr(flushing, "can_fork", lambda: True)
+    monkeypatch.setattr(os, "fsync", fail_in_a_child)
+    with pytest.raises(SengiError, match=r"cannot write .*part-r-00000: Input/output error"):
+        run({WORKERS: 2}, range(40_000), mapper=mapper)
     assert not os.path.exists("out")

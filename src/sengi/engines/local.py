@@ -5,21 +5,22 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import closing
 from functools import partial
-from time import monotonic
 from typing import TypeVar
 
 from sengi import properties
 from sengi.configuration import Configuration
 from sengi.counters import Counters
 from sengi.engines.base import Engine, bundle_maps
+from sengi.engines.flushing import Flusher
 from sengi.engines.processes import run_in_processes
 from sengi.errors import ConfigurationError
 from sengi.progress.workers import Phase
 from sengi.shuffle.runs import BLOCK_SIZE, Run, are_folded, key_ranges, size_of
 from sengi.storage import scheme_of
 from sengi.tasks.backend import backend_for
-from sengi.tasks.parts import append_section, join_sections
+from sengi.tasks.parts import append_section, join_sections, part_path
 from sengi.tasks.plan import MapTask, Plan, ReduceTask, bundles
 from sengi.tasks.run import run_maps, run_reduce
 from sengi.tasks.scratch import scratch_folder
@@ -27,7 +28,6 @@ from sengi.tasks.scratch import scratch_folder
 T = TypeVar("T")
 
 _MEMORY_OF_ALL_TASKS = 600  # MiB
-_MOST_WAITING = 0.5
 _SMALLEST_SECTION, _LARGEST_SECTION = 1 << 20, 1 << 26
 
 
@@ -56,7 +56,6 @@ class LocalEngine(Engine):
                 runs += result.runs
             if plan.reducers:
                 self._reduce(plan, runs, scratch, totals)
-                self._remove(runs)
         return totals
 
     def _reduce(self, plan: Plan, runs: Sequence[Run], scratch: str, totals: Counters) -> None:
@@ -66,10 +65,12 @@ class LocalEngine(Engine):
         shares = [tasks[stretch.start : stretch.stop] for stretch in bundles(sizes, count)]
         calls = [partial(_run_reduces, plan, share, scratch) for share in shares]
         to_read = [sum(size_of(task.segments) for task in share) for share in shares]
-        joiner = _Joiner(plan, shares)
-        for counters in self._call_all(calls, to_read, "reduce", scratch, joiner.catch_up):
-            totals.merge(counters)
-        joiner.finish()
+        with closing(Flusher()) as flusher:
+            joiner = _Joiner(plan, shares, flusher)
+            for counters in self._call_all(calls, to_read, "reduce", scratch, joiner.catch_up):
+                totals.merge(counters)
+            joiner.finish()
+            self._remove(runs)
 
     def _reduce_tasks(self, plan: Plan, runs: Sequence[Run]) -> Iterator[ReduceTask]:
         """One task for each partition, or several where cores would idle and the reducer cannot tell."""
@@ -122,19 +123,18 @@ class LocalEngine(Engine):
 class _Joiner:
     """Appends each section once those before it are in place, while it is still in the page cache."""
 
-    def __init__(self, plan: Plan, shares: Sequence[Sequence[ReduceTask]]) -> None:
+    def __init__(self, plan: Plan, shares: Sequence[Sequence[ReduceTask]], flusher: Flusher) -> None:
+        self._flusher = flusher
         self._plan = plan
         self._shares = shares
         self._joined = 0
-        self._started, self._waited, self._syncs = monotonic(), 0.0, True
 
     def catch_up(self, finished: Container[int]) -> None:
         while self._joined in finished and not scheme_of(self._plan.staging):
             for task in self._shares[self._joined]:
                 if task.section:
-                    self._waited += append_section(self._plan, task.partition, task.section, self._syncs)
-                    # No worker is started meanwhile, so it pays only while the disk keeps up.
-                    self._syncs &= self._waited < _MOST_WAITING * (monotonic() - self._started)
+                    append_section(self._plan, task.partition, task.section)
+                    self._flusher.nudge(part_path(self._plan, "r", task.partition))
             self._joined += 1
 
     def finish(self) -> None:

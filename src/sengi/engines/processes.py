@@ -84,7 +84,7 @@ def run_in_processes(
 
 def _pause(processes: Collection[_Process], elapsed: float) -> None:
     """Until one ends, where the system can tell of that. Waking often would take time from the workers."""
-    notices = [process.notice for process in processes if isinstance(process, _Fork) and process.notice]
+    notices = [process.notice for process in processes if isinstance(process, Fork) and process.notice]
     if len(notices) < len(processes):
         time.sleep(min(_LONGEST_PAUSE, 0.0002 + elapsed / 300))
         return
@@ -111,7 +111,7 @@ def _given_up(death: _Died, attempts: int) -> JobFailed:
     )
 
 
-class _Fork:
+class Fork:
     """A forked child, with the methods of `subprocess.Popen`."""
 
     def __init__(self, pid: int) -> None:
@@ -147,10 +147,10 @@ class _Fork:
 def _start(call: Callable[[], Any], path: str) -> _Process:
     _flush_console()
     driver = os.getpid()
-    if _can_fork():
+    if can_fork():
         if not (pid := os.fork()):
             _work(call, path, driver)
-        return _Fork(pid)
+        return Fork(pid)
     import subprocess
 
     packed = shipping.pack(call)
@@ -160,7 +160,7 @@ def _start(call: Callable[[], Any], path: str) -> _Process:
     return subprocess.Popen([*python, "-c", _BOOT, path, str(driver), *sys.path], stdin=subprocess.DEVNULL)
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """Forking saves start-up time, but another thread's locks would stay locked in the child."""
     multiprocessing = sys.modules.get("multiprocessing")
     method = multiprocessing and multiprocessing.get_start_method(allow_none=True)

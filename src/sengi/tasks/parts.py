@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from time import monotonic
 from typing import Any, BinaryIO, cast
 
 from sengi import properties
@@ -106,12 +105,8 @@ def part_path(plan: Plan, kind: str, number: int, section: int = 0) -> str:
     return f"{path}.section-{section}" if section else path
 
 
-def append_section(plan: Plan, partition: int, section: int, syncs: bool) -> float:
-    """Move a later section of a local part to the end of the first. Returns the seconds that it waited for the disk.
-
-    If it `syncs` a large section, then less is left in the disk's own cache for the commit to wait for.
-    """
-    waited = 0.0
+def append_section(plan: Plan, partition: int, section: int) -> None:
+    """Move a later section of a local part to the end of the first."""
     system, path = filesystem(plan.staging), part_path(plan, "r", partition, section)
     if system.status(path):  # a lazy output has no empty files
         with open(os.open(part_path(plan, "r", partition), _TO_EXTEND, 0o666), "wb") as whole:
@@ -119,12 +114,7 @@ def append_section(plan: Plan, partition: int, section: int, syncs: bool) -> flo
             with system.open(path) as source:
                 transfer(source, whole)
             start_flush(whole, end)
-            if syncs and whole.tell() >= end + _FLUSH_STEP:
-                started = monotonic()
-                os.fsync(whole.fileno())
-                waited = monotonic() - started
         system.remove(path)
-    return waited
 
 
 def join_sections(plan: Plan, partition: int, count: int) -> None:
