@@ -97,24 +97,6 @@ def test_json_that_nearly_fits_the_pattern_of_earlier_lines(sound):
     assert counters["Map records compiled"] > 0.9 * len(lines)
 
 
-def test_short_numbers_are_read_and_written_exactly():
-    def mapper(offset, line, context):
-        for parse in (int, float):
-            try:
-                context.write(line, parse(line))
-            except ValueError:
-                context.write(line, "no")
-
-    lines = ["".join(one) for size in range(5) for one in itertools.product("-+.09/:", repeat=size)]
-    lines += [f"{tenths / 10:{sign}}" for tenths in range(-1100, 1100) for sign in ("", "+07")]
-    draw = random.Random(1)
-    for size in range(4, 11):
-        digits = [str(draw.randrange(10**size)).zfill(size) for _ in range(20)] + ["9" * size, "1".ljust(size, "0")]
-        lines += [sign + one for one in digits for sign in ("", "-", "+")]
-        lines += [f"{sign}{one[:at]}.{one[at:]}" for one in digits for sign in ("", "-") for at in range(size + 1)]
-    assert not both_ways(lines, mapper=mapper, reducers=0)[1]["Map records interpreted"]
-
-
 def test_lines_end_in_any_way_and_may_be_invalid():
     endings = [b"\n", b"\r\n", b"\r", b"\n\r", b"\xff\n", b"\xc3\xa9\r\r\n", b"\xed\xa0\x80\n"]
     Path("in").write_bytes(b"".join(b"x" * size + ending for size in range(130) for ending in endings) + b"last")
@@ -210,6 +192,12 @@ def test_every_short_spelling_of_a_number():
 
     lines = ["".join(chars) for size in range(5) for chars in itertools.product("09.-+/:é", repeat=size)]
     lines += [f"{'987654321'[:size][:at]}.{'987654321'[at:size]}" for size in range(6, 10) for at in range(size + 1)]
+    lines += [f"{tenths / 10:{sign}}" for tenths in range(-1100, 1100) for sign in ("", "+07")]
+    draw = random.Random(1)
+    for size in range(4, 11):
+        digits = [str(draw.randrange(10**size)).zfill(size) for _ in range(20)] + ["9" * size, "1".ljust(size, "0")]
+        lines += [sign + one for one in digits for sign in ("", "-", "+")]
+        lines += [f"{sign}{one[:at]}.{one[at:]}" for one in digits for sign in ("", "-") for at in range(size + 1)]
     assert not both_ways([*lines, "99999999", "-99999999", "999999999"], mapper=mapper, reducers=0)[1][
         "Map records interpreted"
     ]

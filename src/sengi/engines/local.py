@@ -84,9 +84,8 @@ class LocalEngine(Engine):
             # Output is joined while more is made. There is seldom much of it if the same keys start many blocks.
             starts = {block.first_key for segment in segments for block in segment.blocks}
             rounds = -(-min(size_of(segments), len(starts) * BLOCK_SIZE) // (cores * _LARGEST_SECTION))
-            shares = (
-                [*[4] * (rounds - 1), 2, 1, 1] if rounds > 1 else [1]
-            )  # little is left to join and flush at the end
+            # The last round is cut smaller, so that little is left to join and flush at the end.
+            shares = [*[4] * (rounds - 1), 2, 1, 1] if rounds > 1 else [1]
             for section, keys in enumerate(key_ranges(segments, [share for share in shares for _ in range(cores)])):
                 yield ReduceTask(partition, [segment.within(keys) for segment in segments], keys, section)
 
